@@ -1,0 +1,1 @@
+"""Injection campaigns for gravitational-wave parameter estimation."""

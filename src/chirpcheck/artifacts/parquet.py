@@ -1,0 +1,25 @@
+"""Parquet files with a JSON header, written so that equal content has equal bytes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+HEADER_KEY = b"chirpcheck"
+
+
+def write_columns(path: Path, columns: Mapping[str, NDArray[np.generic]], header: str = "{}") -> None:
+    """Write under another name and rename, so that a file that exists is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    table = pa.table(dict(columns)).replace_schema_metadata({HEADER_KEY: header})
+    pq.write_table(table, partial, compression="zstd", use_dictionary=False)
+    partial.replace(path)
+
+
+def read_columns(path: Path) -> tuple[dict[str, NDArray[np.float64]], str]:
+    table = pq.ParquetFile(path).read(use_threads=False)
+    return {name: table[name].to_numpy() for name in table.column_names}, table.schema.metadata[HEADER_KEY].decode()

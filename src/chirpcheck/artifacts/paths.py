@@ -1,0 +1,21 @@
+"""Where each artifact lives, relative to the results folder or to a task's folder."""
+
+from pathlib import Path
+
+INPUTS = Path("inputs")
+
+
+def data_path(key: str) -> Path:
+    return Path("data", f"{key}.parquet")
+
+
+def psd_path(key: str) -> Path:
+    return Path("psds", f"{key}.parquet")
+
+
+def posterior_path(key: str) -> Path:
+    return Path("posteriors", f"{key}.parquet")
+
+
+def measurement_path(key: str) -> Path:
+    return Path("measurements", f"{key}.json")

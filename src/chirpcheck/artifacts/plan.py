@@ -1,0 +1,68 @@
+"""What PLAN decides: arms, units and the batches of work that are still to do."""
+
+from typing import Any
+
+from chirpcheck.campaign.inject import Inject
+from chirpcheck.campaign.model import Campaign
+from chirpcheck.campaign.recover import Analysis
+from chirpcheck.campaign.settings import Settings
+
+
+class Arm(Settings):
+    name: str
+    levels: dict[str, str]
+    """The level of each factor that differs from the control."""
+    inject: Inject
+    analysis: Analysis
+    method: str
+    method_reason: str
+    prior: dict[str, str]
+    """The recovery prior with every default written out, as in a prior file."""
+    prior_bounds: dict[str, tuple[float, float]]
+    """The support of each parameter that the recovery prior leaves free."""
+    truths_follow_prior: bool
+    """The truths are draws from this arm's recovery prior, with no cut or change."""
+
+
+class Seed(Settings):
+    purpose: str
+    detector: str | None = None
+    seed: int
+
+
+class Unit(Settings):
+    """One injection in one noise draw under one arm. Units with an equal key share that artifact."""
+
+    arm: str
+    injection: int
+    repeat: int
+    truth: dict[str, float] | None
+    """Injected parameters under bilby's names, detector frame, with GPS times. None for a real event."""
+    selected: bool = True
+    """False where a cut on the truth leaves the unit out. It then has no artifacts."""
+    seeds: tuple[Seed, ...]
+    data_key: str
+    psd_key: str
+    posterior_key: str
+    measurement_key: str
+
+    def seed(self, purpose: str, detector: str | None = None) -> int:
+        return next(entry.seed for entry in self.seeds if (entry.purpose, entry.detector) == (purpose, detector))
+
+
+class Plan(Settings):
+    campaign: Campaign
+    arms: tuple[Arm, ...]
+    units: tuple[Unit, ...]
+    source_digests: dict[str, str]
+    """For each stage, the digest of the source files that it imports."""
+    lock_digest: str
+    declared: dict[str, Any]
+    """The science as declared before the run, with every default and convention written out."""
+
+
+class Batch(Settings):
+    """The work of one INJECT or RESIDUAL task."""
+
+    arms: tuple[Arm, ...]
+    units: tuple[Unit, ...]

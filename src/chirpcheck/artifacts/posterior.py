@@ -1,0 +1,47 @@
+"""Weighted posterior samples, with what the recovery knows about their quality."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from chirpcheck.artifacts.parquet import read_columns, write_columns
+
+
+class Diagnostics(BaseModel, frozen=True):
+    status: Literal["ok", "flagged", "not_selected"]
+    method: Literal["fast", "general"]
+    sampled: tuple[str, ...]
+    """The parameters that the prior leaves free."""
+    matched_filter_snr: float
+    """sqrt(2 ln L) of the best fit, which depends on the data alone."""
+    likelihood_calls: int
+    exact_calls: int = 0
+    ess: float | None = None
+    exact_efficiency: float | None = None
+    pareto_k: float | None = None
+    log_bayes_factor: float | None = None
+    log_bayes_factor_error: float | None = None
+    refinements: tuple[str, ...] = ()
+    """What the recovery did to repair itself."""
+    flags: tuple[str, ...] = ()
+    """Why it is `flagged`."""
+
+
+@dataclass(frozen=True)
+class Posterior:
+    samples: dict[str, NDArray[np.float64]]
+    """The sampled, fixed and derived parameters under bilby's names, `weight` (summing to 1), the exact
+    `log_likelihood` ratio, and `waveform`, an index into the recovery's waveforms. Empty if not selected."""
+    diagnostics: Diagnostics
+
+    def write(self, path: Path) -> None:
+        write_columns(path, self.samples or {"weight": np.empty(0)}, self.diagnostics.model_dump_json())
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        columns, header = read_columns(path)
+        return cls(columns if len(columns["weight"]) else {}, Diagnostics.model_validate_json(header))

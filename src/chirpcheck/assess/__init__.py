@@ -1,0 +1,1 @@
+"""Residuals, statistics, verdicts and diagnosis."""

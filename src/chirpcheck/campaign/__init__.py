@@ -1,0 +1,1 @@
+"""The campaign model, its expansion into arms and units, and the seeds."""

@@ -1,0 +1,93 @@
+"""How an arm analyses its data."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+
+from chirpcheck.campaign.settings import Detector, DetectorName, File, Prior, Segment, Settings, Waveform, expand_word
+
+
+class Sampler(Settings):
+    name: Literal["nessai", "nessai_importance", "dynesty"] = "nessai"
+    seed: NonNegativeInt = 0
+    """Another value gives the sampler other random numbers, and leaves the data alone."""
+    ess: int = Field(1000, ge=50, le=100_000)
+    """Effective samples wanted, counted after the exact check."""
+    nlive: int | None = Field(None, ge=50, le=20_000)
+    """Live points. By default they follow from the method and the dimension."""
+    tolerance: PositiveFloat | None = None
+    """Nested sampling stops when the live points could add less than this to the log evidence."""
+    walks: int | None = Field(None, ge=2)
+    """dynesty's chain length."""
+
+
+class PsdChoice(Settings):
+    estimate: Literal["known", "mean", "median"] = "known"
+    segments: int = Field(32, ge=1, le=1024)
+    """Independent off-source segments in the estimate."""
+    marginalise: bool = False
+    """Use the Student-t likelihood, which allows for the estimate's uncertainty."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_estimate(cls, value: Any) -> Any:
+        return expand_word(value, "estimate")
+
+
+class CalibrationModel(Settings):
+    kind: Literal["nominal", "marginalised"] = "marginalised"
+    nodes: int = Field(5, ge=4, le=20)
+    envelope: dict[DetectorName, File] = Field(default_factory=dict)
+    """Envelopes to marginalise over, in place of the detectors' own."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_kind(cls, value: Any) -> Any:
+        return expand_word(value, "kind")
+
+
+class Discrepancy(Settings):
+    """A smooth error of the waveform, common to the detectors, that recovery marginalises over."""
+
+    amplitude: PositiveFloat = 0.05
+    """Standard deviation of the fractional amplitude error at each node."""
+    phase: PositiveFloat = 0.05
+    """Standard deviation of the phase error at each node, radians."""
+    nodes: int = Field(5, ge=4, le=20)
+
+
+class Gate(Settings):
+    detector: DetectorName
+    offset: float
+    """Centre of the gate, seconds after the trigger."""
+    width: PositiveFloat = 0.1
+    """Seconds that are left out of the likelihood."""
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+class Recover(Settings):
+    waveform: Annotated[tuple[Waveform, ...], BeforeValidator(_as_list)] = ()
+    """One waveform, or a list whose posteriors are mixed by their evidence."""
+    prior: Prior = Prior()
+    psd: PsdChoice = PsdChoice()
+    calibration: CalibrationModel = CalibrationModel(kind="nominal")
+    discrepancy: Discrepancy | None = None
+    gate: Annotated[tuple[Gate, ...], BeforeValidator(_as_list)] = ()
+    sampler: Sampler = Sampler()
+    method: Literal["auto", "fast", "general"] = "auto"
+    refine: bool = True
+    """`false` stops a recovery from repairing itself, for arms that test the sampler."""
+    min_matched_filter_snr: NonNegativeFloat = 0.0
+    """Selection on the data: where the best fit is quieter, the recovery is `not_selected`."""
+
+
+class Analysis(Settings):
+    """All that RECOVER knows besides the data and the PSD."""
+
+    detectors: dict[DetectorName, Detector]
+    segment: Segment
+    cosmology: str
+    recover: Recover

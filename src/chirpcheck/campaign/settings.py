@@ -1,0 +1,98 @@
+"""The settings that injection and recovery share: detectors, the segment, waveforms and priors."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, model_validator
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class NamesFile:
+    """Marks a field that names an input file."""
+
+
+# Users write a path relative to the campaign. Loading turns it into `files/<digest>/<name>`, relative to
+# `inputs/`, so any key that hashes the settings hashes the file's content too.
+File = Annotated[str, NamesFile]
+DetectorName = Literal["H1", "L1", "V1", "K1", "I1", "G1"]
+
+
+def expand_word(value: Any, key: str) -> Any:
+    """Let `waveform: IMRPhenomXAS` stand for `waveform: {approximant: IMRPhenomXAS}`."""
+    return {key: value} if isinstance(value, str) else value
+
+
+class Detector(Settings):
+    psd: File | None = None
+    """Power spectral density, 1/Hz: a file, or the name of a curve that bilby or PyCBC ships."""
+    asd: File | None = None
+    """Amplitude spectral density, 1/sqrt(Hz), in place of `psd`."""
+    column: NonNegativeInt | None = None
+    """The curve's column, counted from 1, where the file has several and its header does not say."""
+    envelope: File | None = None
+    """Calibration envelope, in the seven columns of the LIGO and Virgo releases."""
+    envelope_corrects: Literal["data", "template"] | None = None
+    """What the envelope multiplies. By default the data, but for Virgo the template."""
+    channel: str | None = None
+    """The strain channel, where a frame file has several."""
+
+    @model_validator(mode="after")
+    def _has_one_curve(self) -> Self:
+        if (self.psd is None) == (self.asd is None):
+            raise ValueError("give either psd or asd")
+        return self
+
+
+class Segment(Settings):
+    duration: PositiveFloat
+    """Seconds."""
+    sample_rate: PositiveFloat
+    """Hz."""
+    f_low: PositiveFloat
+    """Lowest frequency analysed, Hz."""
+    f_high: PositiveFloat
+    """Highest frequency analysed, Hz."""
+    f_ref: PositiveFloat
+    """Frequency at which spins and phase are defined, Hz."""
+    trigger_time: float
+    """GPS seconds."""
+    post_trigger: PositiveFloat = 1.0
+    """Seconds of the segment that follow the trigger."""
+
+    @property
+    def start_time(self) -> float:
+        return self.trigger_time + self.post_trigger - self.duration
+
+
+class Waveform(Settings):
+    approximant: str
+    """A LALSimulation approximant."""
+    modes: tuple[tuple[int, int], ...] | None = None
+    """The (l, m) modes to keep; (l, m) includes (l, -m). By default all that the approximant has."""
+    options: dict[str, int | float] = Field(default_factory=dict)
+    """LALSimulation waveform options, such as PhenomXPrecVersion."""
+    file: File | None = None
+    """The LVCNR file, for NR_hdf5."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return expand_word(value, "approximant")
+
+
+class Prior(Settings):
+    file: File | None = None
+    """A bilby prior file."""
+    changes: dict[str, str | float] = Field(default_factory=dict)
+    """Single parameters, written as in a prior file. They replace the file's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_file_or_parameters(cls, value: Any) -> Any:
+        value = expand_word(value, "file")
+        if not isinstance(value, dict) or "changes" in value:
+            return value
+        changes = {name: prior for name, prior in value.items() if name != "file"}
+        return ({"file": value["file"]} if "file" in value else {}) | ({"changes": changes} if changes else {})

@@ -1,0 +1,1 @@
+"""Likelihoods, samplers and the exact check. Nothing here sees the truth."""

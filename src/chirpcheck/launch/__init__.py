@@ -1,0 +1,1 @@
+"""The pinned tools, the image and the start of Nextflow."""

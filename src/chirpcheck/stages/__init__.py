@@ -1,0 +1,1 @@
+"""One function from files to files for each process of the pipeline."""
