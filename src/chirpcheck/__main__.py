@@ -1,0 +1,3 @@
+from chirpcheck.cli import main
+
+main()
