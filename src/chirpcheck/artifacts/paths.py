@@ -3,6 +3,9 @@
 from pathlib import Path
 
 INPUTS = Path("inputs")
+CAMPAIGN = INPUTS / "campaign.yaml"
+PLAN = INPUTS / "plan.json"
+BATCHES = Path("batches")
 
 
 def data_path(key: str) -> Path:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from chirpcheck.campaign.inject import Inject
 from chirpcheck.campaign.model import Campaign
 from chirpcheck.campaign.recover import Analysis
@@ -22,12 +24,30 @@ class Arm(Settings):
     """The support of each parameter that the recovery prior leaves free."""
     truths_follow_prior: bool
     """The truths are draws from this arm's recovery prior, with no cut or change."""
+    paired: bool = True
+    """False where the arm cannot share the control's noise, as with another duration."""
+    withheld: dict[str, str] = Field(default_factory=dict)
+    """Parameters (and `log_likelihood`) whose truth means something else than the posterior's, with the reason."""
+    cpu_seconds: float = 0.0
+    """The estimated cost of one recovery."""
+    notes: tuple[str, ...] = ()
+    """What a reader of this arm's figures should know."""
 
 
 class Seed(Settings):
     purpose: str
     detector: str | None = None
     seed: int
+
+
+class Stretch(Settings):
+    """Where in one detector's recorded strain a unit takes its noise."""
+
+    file: str
+    start: float
+    """GPS start of the segment."""
+    off_source: tuple[float, ...] = ()
+    """GPS starts of the segments for a PSD estimate."""
 
 
 class Unit(Settings):
@@ -38,6 +58,12 @@ class Unit(Settings):
     repeat: int
     truth: dict[str, float] | None
     """Injected parameters under bilby's names, detector frame, with GPS times. None for a real event."""
+    injected: dict[str, float] | None = None
+    """The signal's parameters, with their `reference_frequency`, where the arm's f_ref is not theirs."""
+    outside_prior: tuple[str, ...] = ()
+    """Parameters whose truth the recovery prior excludes."""
+    stretches: dict[str, Stretch] = Field(default_factory=dict)
+    """For a real event or real noise, by detector."""
     selected: bool = True
     """False where a cut on the truth leaves the unit out. It then has no artifacts."""
     seeds: tuple[Seed, ...]
