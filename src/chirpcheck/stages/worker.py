@@ -1,0 +1,87 @@
+"""A forked process that does one piece of work after another, so that a crash or a hang costs only that piece."""
+
+import multiprocessing
+import signal
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+
+from chirpcheck.errors import ChirpcheckError
+
+FORK = multiprocessing.get_context("fork")  # the child inherits the imports and the work, so neither is paid twice
+
+
+@dataclass(frozen=True)
+class Outcome:
+    error: str | None = None
+    cpu_seconds: float = 0.0
+    lost: bool = False
+    """The process died or hung. Unlike an exception, that may not happen again."""
+
+
+def attempt(work: Callable[[], None]) -> Outcome:
+    start = time.process_time()
+    try:
+        work()
+    except Exception as error:
+        traceback.print_exc()
+        message = str(error) if isinstance(error, ChirpcheckError) else f"{type(error).__name__}: {error}"
+        return Outcome(message, time.process_time() - start)
+    return Outcome(cpu_seconds=time.process_time() - start)
+
+
+def serve(works: Sequence[Callable[[], None]], pipe: Connection, parents_end: Connection) -> None:
+    parents_end.close()  # so that the parent's death ends the loop
+    try:
+        while True:
+            pipe.send(attempt(works[pipe.recv()]))
+    except (EOFError, ConnectionError):
+        return
+
+
+def cause_of_death(exit_code: int | None) -> str:
+    if exit_code == -signal.SIGKILL:
+        return "the process was killed, perhaps for want of memory"
+    if exit_code is not None and exit_code < 0:
+        return f"the process crashed: {signal.strsignal(-exit_code)}"
+    return f"the process ended with status {exit_code}"
+
+
+class Worker:
+    def __init__(self, works: Sequence[Callable[[], None]], limit_seconds: float | None) -> None:
+        self.works = works
+        self.limit_seconds = limit_seconds
+        self.running: tuple[BaseProcess, Connection] | None = None
+
+    def do(self, index: int) -> Outcome:
+        process, pipe = self.running or self._start()
+        try:
+            pipe.send(index)
+            if pipe.poll(self.limit_seconds):
+                return pipe.recv()
+        except (EOFError, ConnectionError):
+            process.join()
+            error = cause_of_death(process.exitcode)
+        else:
+            error = f"stopped after {self.limit_seconds:g} s without a result; --unit_minutes sets this limit"
+        self.close()
+        return Outcome(error, lost=True)
+
+    def close(self) -> None:
+        if self.running:
+            process, pipe = self.running
+            process.kill()
+            process.join()
+            pipe.close()
+            self.running = None
+
+    def _start(self) -> tuple[BaseProcess, Connection]:
+        ours, theirs = FORK.Pipe()
+        process = FORK.Process(target=serve, args=(self.works, theirs, ours))
+        process.start()
+        theirs.close()
+        self.running = process, ours
+        return self.running
