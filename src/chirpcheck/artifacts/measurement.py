@@ -1,0 +1,87 @@
+"""What RESIDUAL measures on one recovery: all that SUMMARISE needs, so that it opens no posterior."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from chirpcheck.artifacts.posterior import Diagnostics
+
+LEVELS = (0.5, 0.68, 0.9, 0.95, 0.99)
+
+
+class Measured(BaseModel, frozen=True, ser_json_inf_nan="constants"):
+    pass
+
+
+class Estimate(Measured):
+    """One parameter's marginal posterior. For an angle, `mean` and `sd` are circular."""
+
+    truth: float | None = None
+    median: float
+    mean: float
+    sd: float
+    lower90: float
+    upper90: float
+    widths: tuple[float, ...]
+    """Width of the central interval at each of LEVELS."""
+    multimodal: bool = False
+    information_gain: float | None = None
+    """Kullback-Leibler divergence from the marginal prior, nats."""
+    rank: float | None = None
+    """Posterior weight below the truth."""
+    smoothed_rank: float | None = None
+    """The rank spread over its sampling step: uniform under exact inference, and never 0 or 1."""
+
+
+class Sky(Measured):
+    area90: float
+    """Square degrees."""
+    searched_area: float | None = None
+    searched_probability: float | None = None
+    smoothed_rank: float | None = None
+
+
+class Residual(Measured):
+    detector: str
+    band: str
+    statistic: str
+    value: float
+
+
+class Prediction(Measured):
+    """The linear (Cutler-Vallisneri) forecast for one parameter."""
+
+    shift: float
+    width: float
+    flags: tuple[str, ...] = ()
+    """Why the forecast is not to be trusted."""
+
+
+class Forecast(Measured):
+    snr: float
+    mismatch: float
+    """One minus the network overlap of signal and template at the truth, maximised over time and phase."""
+    predictions: dict[str, Prediction]
+
+
+class Measurement(Measured):
+    diagnostics: Diagnostics
+    hashes: dict[str, str] = {}
+    """SHA-256 of the data, psd and posterior that were measured."""
+    optimal_snr: float | None = None
+    estimates: dict[str, Estimate] = {}
+    sky: Sky | None = None
+    residuals: tuple[Residual, ...] = ()
+    forecast: Forecast | None = None
+
+    def write(self, path: Path) -> None:
+        """Write under another name and rename, so that a file that exists is whole."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f".{path.name}.partial")
+        partial.write_text(self.model_dump_json(exclude_none=True), encoding="utf-8")
+        partial.replace(path)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.model_validate_json(path.read_bytes())

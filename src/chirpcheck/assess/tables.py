@@ -1,0 +1,110 @@
+"""The columns of every table that SUMMARISE writes. docs/statistics.md says what they mean."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+_TYPES = {"text": pa.string(), "int": pa.int64(), "float": pa.float64(), "bool": pa.bool_()}
+
+
+def _schema(*groups: str) -> pa.Schema:
+    """Each group is a type, then the columns that have it."""
+    return pa.schema([(name, _TYPES[kind]) for kind, *names in map(str.split, groups) for name in names])
+
+
+_UNIT = ("text arm", "int injection repeat")
+_CELL = "text arm parameter stratum"
+_CONTRAST = _schema(
+    _CELL,
+    "int n",
+    "float mean se",
+    "int z_n",
+    "float z_mean z_se width_ratio",
+    "int lost gained",
+    "float mcnemar_p",
+    "text reference ensemble",
+    "bool paired",
+)
+
+SCHEMAS = {
+    "arms": _schema("text arm ensemble closure verdict", "int n ok flagged failed not_selected", "text notes"),
+    "recoveries": _schema(
+        *_UNIT,
+        "text status method",
+        "float ess exact_efficiency pareto_k",
+        "int likelihood_calls exact_calls",
+        "float log_bayes_factor log_bayes_factor_error optimal_snr matched_filter_snr",
+        "float searched_probability searched_area sky_area90 mismatch worst_z",
+        "text outside_prior refinements reason failed_truth posterior",
+    ),
+    "estimates": _schema(
+        *_UNIT,
+        "text parameter",
+        "float truth median mean sd lower90 upper90 rank smoothed_rank z information_gain",
+        "bool multimodal",
+    ),
+    "residuals": _schema(*_UNIT, "text detector band statistic", "float value"),
+    "strata": _schema("text arm stratum variable defined_by", "float lower upper", "int n"),
+    "bias": _schema(
+        _CELL,
+        "int n",
+        "float mean se median_mean median_se",
+        "int z_n",
+        "float z_mean z_se z_sd width90 information_gain",
+        "text ensemble",
+    ),
+    "contrasts": _CONTRAST,
+    "closure_contrasts": _CONTRAST,
+    "coverage": _schema(
+        _CELL, "float level", "int n covered failed", "float lower upper width information_gain", "text ensemble"
+    ),
+    "ranks": _schema(_CELL, "int n", "float score_mean score_rms p_uniform p_shift p_spread"),
+    "pp": _schema("text arm parameter", "int n", "float level fraction lower upper"),
+    "shifts": _schema(
+        "text arm",
+        "int injection",
+        "text parameter reference",
+        "float shift shift_sigma error_sigma predicted predicted_sigma mismatch optimal_snr critical_snr",
+        "text flags",
+    ),
+    "convergence": _schema(
+        "text arm parameter axis against", "int n", "float z_mean z_se coverage90 change", "bool stable"
+    ),
+    "unreached": _schema("text arm parameter", "float lower upper fraction"),
+    "verdicts": _schema(
+        "text arm test parameter stratum verdict reason ensemble reference",
+        "int n",
+        "float estimate se tolerance p_value p_adjusted",
+        "int needed",
+        "bool can_pass",
+    ),
+    "diagnoses": _schema("text arm symptom cause follow_up code parameter evidence outcome"),
+}
+
+
+def conform(name: str, parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """The parts as one frame with exactly the table's columns, which it has even when there are no rows."""
+    filled = [part for part in parts if len(part)]
+    if not filled:
+        return SCHEMAS[name].empty_table().to_pandas()
+    return pd.concat(filled, ignore_index=True).reindex(columns=SCHEMAS[name].names)
+
+
+def table_path(root: Path, name: str) -> Path:
+    return root / "tables" / f"{name}.parquet"
+
+
+def write_table(root: Path, name: str, frame: pd.DataFrame) -> None:
+    """NaN becomes NULL, and pandas' own metadata is left out."""
+    columns = [
+        pa.nulls(len(frame), field.type)
+        if frame[field.name].isna().all()
+        else pa.array(frame[field.name], from_pandas=True).cast(field.type)
+        for field in SCHEMAS[name]
+    ]
+    path = table_path(root, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table(columns, schema=SCHEMAS[name]), path, compression="zstd")
