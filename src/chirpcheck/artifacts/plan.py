@@ -82,6 +82,10 @@ class Plan(Settings):
     units: tuple[Unit, ...]
     source_digests: dict[str, str]
     """For each stage, the digest of the source files that it imports."""
+    source_files: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """For each stage, those files and their SHA-256."""
+    sample: int | None = None
+    """Set where only this many recoveries were kept, for a partial rerun."""
     lock_digest: str
     declared: dict[str, Any]
     """The science as declared before the run, with every default and convention written out."""

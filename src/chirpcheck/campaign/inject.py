@@ -1,9 +1,10 @@
 """How an arm makes its data."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from chirpcheck.campaign.parameters import Parameters
 from chirpcheck.campaign.settings import DetectorName, File, Settings, Waveform, expand_word
 
 
@@ -13,15 +14,28 @@ class Glitch(Settings):
     snr: PositiveFloat
     offset: float | None = None
     """Seconds after the trigger."""
-    rate: PositiveFloat | None = None
+    rate: float | None = Field(None, gt=0, le=10)
     """Glitches a second at random times, in place of `offset`."""
+    frequency: PositiveFloat | None = None
+    """Central frequency, Hz; for scattered light the top of the arch. By default typical of the kind."""
+
+    @model_validator(mode="after")
+    def _has_one_timing(self) -> Self:
+        if (self.offset is None) == (self.rate is None):
+            raise ValueError("give either offset or rate")
+        return self
 
 
 class Line(Settings):
     frequency: PositiveFloat
     snr: PositiveFloat
+    """The line's optimal SNR over one segment."""
     detector: DetectorName | None = None
     """By default every detector."""
+
+
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 class Noise(Settings):
@@ -30,12 +44,16 @@ class Noise(Settings):
     """Fraction by which the noise power at the event exceeds the PSD's."""
     lines: tuple[Line, ...] = ()
     glitch: Glitch | None = None
-    strain: dict[DetectorName, tuple[File, ...]] | None = None
+    strain: dict[DetectorName, Annotated[tuple[File, ...], BeforeValidator(_one_or_more)]] | None = None
     """Recorded strain to inject into, for `kind: real`."""
+    exclude: tuple[tuple[float, float], ...] = ()
+    """GPS intervals of recorded strain to keep out, besides flagged data and known events."""
 
     @model_validator(mode="before")
     @classmethod
     def _from_kind(cls, value: Any) -> Any:
+        if isinstance(value, dict) and value.get("strain"):
+            return {"kind": "real"} | value
         return expand_word(value, "kind")
 
 
@@ -54,12 +72,20 @@ class CalibrationError(Settings):
     def _from_kind(cls, value: Any) -> Any:
         return expand_word(value, "kind")
 
+    @model_validator(mode="after")
+    def _uses_what_it_states(self) -> Self:
+        if self.kind != "fixed" and (self.amplitude, self.phase) != (1, 0):
+            raise ValueError("amplitude and phase describe a fixed error; remove them or write kind: fixed")
+        if self.kind != "drawn" and (self.envelope or self.nodes != 5):
+            raise ValueError("envelope and nodes describe a drawn error; add kind: drawn")
+        return self
+
 
 class Inject(Settings):
     waveform: Waveform | None = None
     noise: Noise = Noise()
     calibration: CalibrationError = CalibrationError(kind="nominal")
-    parameters: dict[str, float] = Field(default_factory=dict)
+    parameters: Parameters = Field(default_factory=dict)
     """Values that replace those of every injection."""
     min_optimal_snr: NonNegativeFloat = 0.0
     """Selection on the truth: quieter injections are not recovered."""

@@ -1,12 +1,71 @@
 """The campaign file."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_serializer,
+    model_validator,
+)
 
 from chirpcheck.campaign.inject import Inject
+from chirpcheck.campaign.parameters import ParameterName, Parameters, one_of
 from chirpcheck.campaign.recover import Recover
 from chirpcheck.campaign.settings import Detector, DetectorName, File, Prior, Segment, Settings
+
+
+class Steps(Settings):
+    """Evenly spaced values, both ends included."""
+
+    start: float
+    stop: float
+    steps: int = Field(ge=2, le=1000)
+    log: bool = False
+    """Space the logarithms evenly."""
+
+    def values(self) -> list[float]:
+        if self.log and min(self.start, self.stop) <= 0:
+            raise ValueError("log steps need a positive start and stop")
+        fractions = [step / (self.steps - 1) for step in range(self.steps)]
+        exact = [
+            self.start * (self.stop / self.start) ** t if self.log else self.start + (self.stop - self.start) * t
+            for t in fractions
+        ]
+        return [float(f"{value:.12g}") for value in exact]
+
+
+def _listed(value: Any) -> Any:
+    return Steps.model_validate(value).values() if isinstance(value, dict) else value
+
+
+def _distinct(values: tuple[float, ...]) -> tuple[float, ...]:
+    if not values or len(set(values)) < len(values):
+        raise ValueError("list at least one value, and each only once")
+    return values
+
+
+def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] >= bounds[1]:
+        raise ValueError("write the range as [lower, upper]")
+    return bounds
+
+
+def _plain_name(name: str) -> str:
+    if not name or "=" in name or "+" in name:
+        raise ValueError("arms are named FACTOR=LEVEL+FACTOR=LEVEL, so choose a name without = and +")
+    return name
+
+
+Values = Annotated[
+    tuple[float, ...], BeforeValidator(_listed, json_schema_input_type=list[float] | Steps), AfterValidator(_distinct)
+]
+Name = Annotated[str, AfterValidator(_plain_name)]
+SegmentKey = Annotated[str, one_of(tuple(Segment.model_fields), "key")]
 
 
 class Injections(Settings):
@@ -19,7 +78,19 @@ class Injections(Settings):
     """Use only the first rows of the table."""
     drawn_from_prior: bool = False
     """The table's rows are draws from the control's recovery prior. This claim is checked."""
-    points: tuple[dict[str, float], ...] | None = None
+    points: Annotated[tuple[Parameters, ...], Field(min_length=1)] | None = None
+    grid: dict[ParameterName, Values] = Field(default_factory=dict)
+    """Repeat every injection at each combination of these values."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if sum(source is not None for source in (self.from_prior, self.table, self.points)) != 1:
+            raise ValueError("give exactly one of from_prior, table and points")
+        if self.table is None and (self.first or self.drawn_from_prior):
+            raise ValueError("first and drawn_from_prior describe a table; remove them")
+        if self.prior and not self.from_prior:
+            raise ValueError("prior says what from_prior draws from; remove it, or use from_prior")
+        return self
 
 
 class Control(Settings):
@@ -32,7 +103,7 @@ class Level(Settings):
 
     inject: Inject = Inject()
     recover: Recover = Recover()
-    segment: dict[str, float] = Field(default_factory=dict)
+    segment: dict[SegmentKey, float] = Field(default_factory=dict)
 
 
 class Tolerance(Settings):
@@ -45,7 +116,7 @@ class Tolerance(Settings):
 
 
 class Campaign(Settings):
-    name: str
+    name: str = Field(min_length=1, max_length=200, coerce_numbers_to_str=True)
     seed: NonNegativeInt
     detectors: dict[DetectorName, Detector] = Field(min_length=1, max_length=4)
     segment: Segment
@@ -56,8 +127,18 @@ class Campaign(Settings):
     repeats: PositiveInt = 1
     """Noise draws for each injection."""
     control: Control
-    factors: dict[str, dict[str, Level]] = Field(default_factory=dict)
+    factors: dict[Name, dict[Name, Level]] = Field(default_factory=dict)
+    ladders: dict[ParameterName, Values] = Field(default_factory=dict)
+    """For each injected parameter here, a factor with one level a value."""
     design: Literal["one_at_a_time", "crossed"] = "one_at_a_time"
     tolerance: Tolerance = Tolerance()
-    claim: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    claim: dict[str, Annotated[tuple[float, float], AfterValidator(_ordered)]] = Field(default_factory=dict)
     """Parameter ranges over which conclusions are claimed. By default the prior's."""
+
+    @field_serializer("factors")
+    def _only_changes(self, factors: dict[str, dict[str, Level]]) -> dict[str, Any]:
+        """A default written into a level would overlay the control."""
+        return {
+            factor: {name: level.model_dump(mode="json", exclude_unset=True) for name, level in levels.items()}
+            for factor, levels in factors.items()
+        }

@@ -2,7 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+
+from chirpcheck.campaign.limits import MAX_SAMPLES
 
 
 class Settings(BaseModel):
@@ -29,7 +31,7 @@ class Detector(Settings):
     """Power spectral density, 1/Hz: a file, or the name of a curve that bilby or PyCBC ships."""
     asd: File | None = None
     """Amplitude spectral density, 1/sqrt(Hz), in place of `psd`."""
-    column: NonNegativeInt | None = None
+    column: PositiveInt | None = None
     """The curve's column, counted from 1, where the file has several and its header does not say."""
     envelope: File | None = None
     """Calibration envelope, in the seven columns of the LIGO and Virgo releases."""
@@ -56,10 +58,28 @@ class Segment(Settings):
     """Highest frequency analysed, Hz."""
     f_ref: PositiveFloat
     """Frequency at which spins and phase are defined, Hz."""
-    trigger_time: float
+    trigger_time: float = Field(ge=0, lt=2**31 - 2**16)
     """GPS seconds."""
     post_trigger: PositiveFloat = 1.0
     """Seconds of the segment that follow the trigger."""
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        samples = self.duration * self.sample_rate
+        if samples > MAX_SAMPLES:
+            raise ValueError(
+                f"duration times sample_rate is {samples:,.0f} samples, over the limit of {MAX_SAMPLES:,}; "
+                "lower one of them"
+            )
+        if samples % 2:
+            raise ValueError(f"duration times sample_rate is {samples:g}; make it an even whole number")
+        if self.f_high > self.sample_rate / 2:
+            raise ValueError(f"f_high is above half the sample_rate; set sample_rate to {2 * self.f_high:g} or more")
+        if (self.f_high - self.f_low) * self.duration < 8:
+            raise ValueError("the band holds under 8 frequency bins; raise f_high above f_low, or lengthen duration")
+        if self.post_trigger >= self.duration:
+            raise ValueError("post_trigger leaves nothing before the trigger; make duration longer than post_trigger")
+        return self
 
     @property
     def start_time(self) -> float:
@@ -80,6 +100,16 @@ class Waveform(Settings):
     @classmethod
     def _from_name(cls, value: Any) -> Any:
         return expand_word(value, "approximant")
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if (self.approximant == "NR_hdf5") != (self.file is not None):
+            raise ValueError("NR_hdf5 and file go together; write {approximant: NR_hdf5, file: PATH}")
+        if self.modes is not None and not (
+            self.modes and all(2 <= ell <= 8 and abs(m) <= ell for ell, m in self.modes)
+        ):
+            raise ValueError("modes must list pairs [l, m] with l from 2 to 8 and |m| <= l, such as [[2, 2], [3, 3]]")
+        return self
 
 
 class Prior(Settings):

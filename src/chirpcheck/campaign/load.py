@@ -1,0 +1,98 @@
+"""Reading a campaign file, and finding the files that it names."""
+
+import difflib
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from chirpcheck.campaign.arms import arm_settings
+from chirpcheck.campaign.explain import explained
+from chirpcheck.campaign.files import with_files_renamed
+from chirpcheck.campaign.inject import Inject
+from chirpcheck.campaign.model import Campaign, Level
+from chirpcheck.campaign.source import Keys, Source, read_yaml
+from chirpcheck.campaign.structure import check_structure
+from chirpcheck.errors import InputError
+from chirpcheck.hashing import KEY_LENGTH, file_sha256
+
+
+@dataclass(frozen=True)
+class Loaded:
+    campaign: Campaign
+    """Its files are named `files/<digest>/<name>`."""
+    files: dict[str, Path]
+    """Where each of those is now."""
+    source: Source
+
+    def copy_files(self, inputs: Path) -> None:
+        for name, path in self.files.items():
+            target = inputs / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if not (target.exists() and target.samefile(path)):
+                shutil.copyfile(path, target)
+
+
+def read_campaign(path: Path) -> tuple[Campaign, Source]:
+    """Check all that needs no other file. Paths stay as they are written."""
+    values, source = read_yaml(path)
+    if not isinstance(values, dict):
+        raise source.error([], "this is not a campaign; it needs name, seed, detectors, segment and control")
+    try:
+        campaign = _with_ladders_as_factors(Campaign.model_validate(values), source)
+    except ValidationError as error:
+        raise explained(error, source) from None
+    check_structure(campaign, arm_settings(campaign, source), source)
+    return campaign, source
+
+
+def load_campaign(path: Path, located: Mapping[str, Path] | None = None) -> Loaded:
+    """`located` maps paths as they are written to staged files. Without it they are relative to the campaign."""
+    campaign, source = read_campaign(path)
+    files: dict[str, Path] = {}
+    resolved: dict[str, str] = {}
+
+    def resolve(written: str, keys: Keys) -> str:
+        if written not in resolved:
+            with source.at(keys):
+                try:
+                    found = _find(written, path.parent, located, is_curve=keys[-1] in ("psd", "asd"))
+                    resolved[written] = f"files/{file_sha256(found)[:KEY_LENGTH]}/{Path(written).name}"
+                except (OSError, ValueError, RuntimeError) as error:
+                    raise InputError(f"cannot read {written[:200]!r} ({str(error)[:200]}); check the path") from None
+            files[resolved[written]] = found
+        return resolved[written]
+
+    return Loaded(with_files_renamed(campaign, resolve), files, source)
+
+
+def _with_ladders_as_factors(campaign: Campaign, source: Source) -> Campaign:
+    factors = dict(campaign.factors)
+    for name, values in campaign.ladders.items():
+        if name in factors:
+            raise source.error(["ladders", name], "a factor has the same name; rename the factor")
+        factors[name] = {repr(value).removesuffix(".0").replace("+", ""): _rung(name, value) for value in values}
+    return campaign.model_copy(update={"factors": factors, "ladders": {}})
+
+
+def _rung(name: str, value: float) -> Level:
+    return Level(inject=Inject(parameters={name: value}))
+
+
+def _find(written: str, folder: Path, located: Mapping[str, Path] | None, *, is_curve: bool) -> Path:
+    found = folder / Path(written).expanduser() if located is None else located.get(written)
+    if found is not None and found.is_file():
+        return found
+    if is_curve and Path(written).name == written:
+        from chirpcheck.formats.curves import shipped_curve  # only the locked environment has these curves
+
+        if shipped := shipped_curve(written):
+            return shipped
+    if "\\" in written:
+        raise InputError(f"there is no file {written}; separate folders with /")
+    neighbours = [file.name for file in found.parent.glob("*") if file.is_file()] if found else []
+    nearest = difflib.get_close_matches(Path(written).name, neighbours, n=1)
+    fix = f"did you mean {nearest[0]}?" if nearest else "give its path relative to the campaign file"
+    raise InputError(f"there is no file {written}; {fix}")

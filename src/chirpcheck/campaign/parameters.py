@@ -1,0 +1,57 @@
+"""The names of injected parameters, which are bilby's."""
+
+import difflib
+from collections.abc import Collection
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+MASS_SCALES = ("mass_1", "mass_2", "chirp_mass", "total_mass")
+MASS_RATIOS = ("mass_ratio", "symmetric_mass_ratio")
+MASSES = (*MASS_SCALES, *MASS_RATIOS, *(f"{name}_source" for name in MASS_SCALES))
+DISTANCES = ("luminosity_distance", "redshift", "comoving_distance", "network_snr")
+SPINS = tuple(
+    name.format(body) for body in (1, 2) for name in ("a_{}", "tilt_{}", "cos_tilt_{}", "chi_{}", "chi_{}_in_plane")
+)
+SPIN_AZIMUTHS = ("phi_12", "phi_jl")
+ANGLES = ("theta_jn", "cos_theta_jn", "psi", "phase", "delta_phase", "ra", "dec")
+MATTER_AND_ORBIT = ("lambda_1", "lambda_2", "eccentricity")
+NAMES = (*MASSES, *DISTANCES, *SPINS, *SPIN_AZIMUTHS, *ANGLES, *MATTER_AND_ORBIT, "geocent_time")
+
+# PyCBC's and LALInference's names, where the spelling alone would suggest the wrong parameter.
+OTHER_NAMES = {
+    "mchirp": "chirp_mass",
+    "q": "mass_ratio",
+    "m1": "mass_1",
+    "m2": "mass_2",
+    "spin1z": "chi_1",
+    "spin2z": "chi_2",
+    "distance": "luminosity_distance",
+    "snr": "network_snr",
+    "inclination": "theta_jn",
+    "iota": "theta_jn",
+    "polarization": "psi",
+    "tc": "geocent_time",
+}
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    """What to write in place of a word that is not known."""
+    spellings = {name.lower(): name for name in known}
+    spellings |= {other: name for other, name in OTHER_NAMES.items() if name in known and other not in spellings}
+    if nearest := difflib.get_close_matches(word[:100].lower(), spellings, n=1):
+        return f"did you mean {spellings[nearest[0]]}?"
+    return f"use one of {', '.join(known)}"
+
+
+def one_of(known: Collection[str], noun: str) -> AfterValidator:
+    def check(word: str) -> str:
+        if word not in known:
+            raise ValueError(f"unknown {noun}; {suggestion(word, known)}")
+        return word
+
+    return AfterValidator(check)
+
+
+ParameterName = Annotated[str, one_of(NAMES, "parameter")]
+Parameters = dict[ParameterName, float]
