@@ -1,0 +1,100 @@
+"""The likelihood that decides: bilby's waveforms and detector response, on every frequency bin."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from bilby.gw.detector import Interferometer, get_empty_interferometer
+from bilby.gw.source import lal_binary_neutron_star
+
+from chirpcheck.artifacts.observation import Observation, band_bins
+from chirpcheck.campaign.recover import Analysis
+from chirpcheck.infer.arrays import Complex, Real, rows_of, take
+from chirpcheck.infer.noise import NoiseModel
+from chirpcheck.infer.parameters import SOURCE, with_source
+from chirpcheck.infer.splines import Splines
+from chirpcheck.infer.waveforms import highest_frequency, lal_options
+
+EXTRINSIC = ("ra", "dec", "psi", "geocent_time")
+BILBY_NAMES = {"I1": "A1", "G1": "GEO600"}
+
+
+@cache
+def interferometer(name: str) -> Interferometer:
+    return get_empty_interferometer(BILBY_NAMES.get(name, name))
+
+
+class ExactLikelihood:
+    """For Gaussian noise it equals bilby's GravitationalWaveTransient, without that class's copying for each call."""
+
+    def __init__(self, observation: Observation, analysis: Analysis, inputs: Path, waveform: int = 0) -> None:
+        self.observation, self.analysis = observation, analysis
+        self.waveform = analysis.recover.waveform[waveform]
+        self.noise = NoiseModel(observation, analysis)
+        self.splines = Splines(analysis, observation.detectors, inputs)
+        self.interferometers = [interferometer(name) for name in observation.detectors]
+        self.calls = 0
+        segment = analysis.segment
+        self._bins = band_bins(segment)
+        self._grid = np.arange(self._bins.stop) / segment.duration
+        self._bases = self.splines.bases(observation.frequencies)
+        self._arguments = {
+            "waveform_approximant": self.waveform.approximant,
+            "reference_frequency": segment.f_ref,
+            "minimum_frequency": segment.f_low,
+            "maximum_frequency": highest_frequency(self.waveform, segment),
+            "catch_waveform_errors": True,
+        }
+        # A delay's phases are the outer product of two short series, which saves nearly all the exponentials.
+        width = int(np.sqrt(len(observation.frequencies))) + 1
+        self._within = -2j * np.pi * np.arange(width) / segment.duration
+        self._between = -2j * np.pi * observation.frequencies[::width]
+
+    def log_likelihood_ratio(self, parameters: Mapping[str, float]) -> float:
+        return float(self.log_likelihood_ratios(_as_columns(parameters))[0])
+
+    def log_likelihood_ratios(self, columns: Mapping[str, Real]) -> Real:
+        """Minus infinity where the approximant has no waveform."""
+        values = np.array([self.noise.log_likelihood_ratio(templates) for templates in self.each_template(columns)])
+        return np.where(np.isnan(values), -np.inf, values)
+
+    def templates(self, parameters: Mapping[str, float]) -> Complex:
+        """The signal in each detector, on the band."""
+        return next(self.each_template(_as_columns(parameters)))
+
+    def residual(self, parameters: Mapping[str, float]) -> Complex:
+        """The data less the template, and less whatever lies inside a gate."""
+        return self.noise.whitened_residual(self.templates(parameters)) / self.noise.whitening
+
+    def each_template(self, columns: Mapping[str, Real]) -> Iterator[Complex]:
+        source = with_source(columns, self.analysis.cosmology)
+        binaries, places = (rows_of({name: source[name] for name in names}) for names in (SOURCE, EXTRINSIC))
+        nodes = {name: source[name] for name in self.splines.names if name in source}
+        for index, (binary, place) in enumerate(zip(binaries, places, strict=True)):
+            self.calls += 1
+            templates = self._project(self._polarisations(binary), **place)
+            if nodes:
+                templates *= self.splines.factors(take(nodes, slice(index, index + 1)), self._bases)[0]
+            yield templates
+
+    def _polarisations(self, binary: Mapping[str, float]) -> Complex:
+        options = lal_options(self.waveform)
+        made = lal_binary_neutron_star(self._grid, **binary, **self._arguments, lal_waveform_dictionary=options)
+        if made is None:
+            return np.full((2, len(self.observation.frequencies)), np.nan, complex)
+        return np.array([made["plus"][self._bins], made["cross"][self._bins]])
+
+    def _project(self, polarisations: Complex, ra: float, dec: float, psi: float, geocent_time: float) -> Complex:
+        since_start = geocent_time - self.analysis.segment.start_time
+        templates = np.empty_like(self.observation.strain)
+        for template, site in zip(templates, self.interferometers, strict=True):
+            plus, cross = (site.antenna_response(ra, dec, geocent_time, psi, mode) for mode in ("plus", "cross"))
+            arrival = since_start + site.time_delay_from_geocenter(ra, dec, geocent_time)
+            delay = np.exp(arrival * self._between)[:, None] * np.exp(arrival * self._within)
+            np.multiply(plus * polarisations[0] + cross * polarisations[1], delay.ravel()[: len(template)], template)
+        return templates
+
+
+def _as_columns(parameters: Mapping[str, float]) -> dict[str, Real]:
+    return {name: np.array([value], float) for name, value in parameters.items()}
