@@ -1,0 +1,36 @@
+"""`chirpcheck sql`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def sql(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    query: Annotated[
+        str | None, typer.Argument(help="SQL, or the name of a saved query. Leave it out to list those.")
+    ] = None,
+    output: Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print.")] = Format.TABLE,
+    also: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="Another results folder; may be repeated. Rows gain a `folder` column."),
+    ] = None,
+) -> None:
+    """Query the store, read-only."""
+    from chirpcheck.store.output import print_csv, print_json, print_table
+    from chirpcheck.store.query import answer, saved_queries
+
+    if query is None:
+        for name, text in saved_queries().items():
+            print(f"{name:<22}{text.splitlines()[0].removeprefix('-- ')}")
+        return
+    with answer([folder, *(also or [])], query) as result:
+        {Format.TABLE: print_table, Format.CSV: print_csv, Format.JSON: print_json}[output](result)

@@ -1,0 +1,49 @@
+"""RECORD: add this run to the store."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from chirpcheck.artifacts.paths import CAMPAIGN, INPUTS
+from chirpcheck.artifacts.record import RECORDS, FileDigest, JobRecord, RunInfo, TaskRecord
+from chirpcheck.hashing import content_key
+from chirpcheck.stages.task import cpu_seconds, task_record
+from chirpcheck.store.database import Row
+from chirpcheck.store.files import SOURCE, files_in
+from chirpcheck.store.load import add_run, utc
+from chirpcheck.store.redact import redact_addresses, redact_command
+from chirpcheck.store.seal import is_sealed
+from chirpcheck.store.writing import draft_store
+
+WHOLE_CAMPAIGN = (INPUTS, RECORDS, Path("tables"), Path("figures"), Path("summary.json"), Path("report.html"))
+
+
+def run(root: Path, run_info: Path, previous_store: Path | None) -> None:
+    """Write `root`/provenance.duckdb: all that `previous_store` holds, and this run."""
+    task = _own_task(root)
+    facts = _facts(RunInfo.model_validate_json(run_info.read_bytes())) | {
+        "recorded": utc(task.finished),
+        "source_digest": _source_digest(task),
+        "campaign_yaml": (root / CAMPAIGN).read_text(encoding="utf-8"),
+        "earlier_store_edited": previous_store is not None and not is_sealed(previous_store),
+    }
+    with draft_store(previous_store, publish_to=root) as draft:
+        add_run(draft, root, facts, task)
+
+
+def _own_task(root: Path) -> TaskRecord:
+    """A store cannot list itself, so this record has no output, and its figures end where the loading begins."""
+    started = datetime.now(UTC)
+    handed = [FileDigest.of(root, path) for part in WHOLE_CAMPAIGN for path in files_in(root, part)]
+    return task_record("record", started, [JobRecord(key="record", status="done", inputs=tuple(handed))], cpu_seconds())
+
+
+def _facts(info: RunInfo) -> Row:
+    return info.model_dump() | {
+        "started": utc(info.started),
+        "command": redact_command(info.command),
+        "image": info.image and redact_addresses(info.image),
+    }
+
+
+def _source_digest(task: TaskRecord) -> str:
+    return content_key({file.path: file.sha256 for file in task.jobs[0].inputs if file.path.startswith(f"{SOURCE}/")})

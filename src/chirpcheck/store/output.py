@@ -1,0 +1,66 @@
+"""A query's result as a table, CSV or JSON."""
+
+import csv
+import json
+import math
+import sys
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from duckdb import DuckDBPyRelation as Result
+
+TABLE_ROWS = 200
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def print_table(result: Result) -> None:
+    """DuckDB draws the table: it is quick, and shows control characters as text."""
+    result.show(max_rows=TABLE_ROWS, max_width=10_000, max_col_width=10_000)
+
+
+def print_csv(result: Result) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(_spreadsheet_text, result.columns))
+    writer.writerows(map(_spreadsheet_text, values) for values in _values(result))
+
+
+def print_json(result: Result) -> None:
+    names = result.project("*").columns  # a projection numbers repeated names, which an object would lose
+    separator = "\n"
+    sys.stdout.write("[")
+    for values in _values(result):
+        sys.stdout.write(separator + json.dumps(_plain(dict(zip(names, values, strict=True))), default=str))
+        separator = ",\n"
+    sys.stdout.write("\n]\n")
+
+
+def _values(result: Result) -> Iterator[tuple[Any, ...]]:
+    # Python would need pytz for a time with a zone.
+    casts = ["::VARCHAR" if "WITH TIME ZONE" in str(kind) else "" for kind in result.types]
+    if any(casts):
+        result = result.project(", ".join(f"#{index}{cast}" for index, cast in enumerate(casts, 1)))
+    while batch := result.fetchmany(10_000):
+        yield from batch
+
+
+def _spreadsheet_text(value: Any) -> Any:
+    """Keep a spreadsheet from running text as a formula. Settings hold numbers as text, and those are safe."""
+    if not (isinstance(value, str) and value.startswith(FORMULA_STARTS)):
+        return value
+    try:
+        float(value)
+    except ValueError:
+        return f"'{value}"
+    return value
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN, infinity or decimal."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value

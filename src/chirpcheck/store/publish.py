@@ -1,0 +1,16 @@
+"""Putting a finished store into a results folder."""
+
+import os
+import shutil
+from pathlib import Path
+
+from chirpcheck.store.database import STORE
+
+
+def publish(store: Path, folder: Path) -> Path:
+    """Copy, then rename: a kill leaves the earlier store whole, and whoever has it open goes on reading it."""
+    partial = folder / f".{STORE}.partial"
+    shutil.copyfile(store, partial)
+    with partial.open("rb") as stream:
+        os.fsync(stream.fileno())
+    return partial.replace(folder / STORE)
