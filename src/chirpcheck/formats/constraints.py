@@ -1,0 +1,55 @@
+"""The quantities that a prior's `Constraint` lines can bound."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bilby.gw import conversion
+
+from chirpcheck.formats.cosmology import with_distance_and_redshift
+from chirpcheck.formats.names import DISTANCES, MASSES, TIDES
+
+CONSTRAINABLE = (*MASSES, *DISTANCES[:2], *TIDES, "chi_eff", "chi_p", "chi_1", "chi_2", "a_1", "a_2")
+
+
+@dataclass(frozen=True)
+class ConstrainedQuantities:
+    """A PriorDict's conversion function. bilby's default gives masses only, and ignores a bound on anything else."""
+
+    constrained: frozenset[str]
+    fixed: Mapping[str, float]
+    cosmology: str
+
+    def __call__(self, sample: Mapping[str, Any]) -> dict[str, Any]:
+        values = {**sample, **{name: value for name, value in self.fixed.items() if name not in sample}}
+        if not self.constrained:
+            return values
+        names = self.constrained | set(values)
+        if any(name.endswith("_source") or name in DISTANCES[1:] for name in names):
+            values = with_distance_and_redshift(values, self.cosmology)
+        has_tides = not names.isdisjoint(TIDES)
+        if has_tides:
+            values, _ = conversion.convert_to_lal_binary_neutron_star_parameters(values)
+        else:
+            values, _ = conversion.convert_to_lal_binary_black_hole_parameters(values)
+        values = conversion.generate_mass_parameters(values)
+        if has_tides:
+            values = conversion.generate_tidal_parameters(values)
+        if "redshift" in values:
+            values |= {name: values[name[:-7]] / (1 + values["redshift"]) for name in MASSES if name[-7:] == "_source"}
+        if any(name.startswith("chi_") for name in self.constrained):
+            values |= _spin_quantities(values)
+        return values
+
+
+def _spin_quantities(values: Mapping[str, Any]) -> dict[str, Any]:
+    q = values["mass_ratio"]
+    along = [values[f"a_{body}"] * np.cos(values[f"tilt_{body}"]) for body in "12"]
+    across = [values[f"a_{body}"] * np.sin(values[f"tilt_{body}"]) for body in "12"]
+    return {
+        "chi_1": along[0],
+        "chi_2": along[1],
+        "chi_eff": (along[0] + q * along[1]) / (1 + q),
+        "chi_p": np.maximum(across[0], q * (4 * q + 3) / (3 * q + 4) * across[1]),
+    }

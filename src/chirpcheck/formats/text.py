@@ -1,0 +1,53 @@
+"""Opening users' files: size limits, text, and libraries' failures as messages."""
+
+import gzip
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from chirpcheck.errors import ChirpcheckError, InputError
+
+MEGABYTE = 1_000_000
+
+
+def shorten(text: str, limit: int = 60) -> str:
+    """Users' text as it is quoted in a message: short, and with control characters escaped."""
+    return repr(text if len(text) <= limit else f"{text[:limit]}...")
+
+
+@contextmanager
+def reading(path: Path, kind: str, fix: str = "Check that the file is whole and of that kind.") -> Iterator[None]:
+    """The field's readers raise all sorts of exception on a damaged file. Each becomes one message."""
+    if not path.is_file():
+        raise InputError(f"{path}: {'this is a folder' if path.is_dir() else 'no such file'}. Give the path of a file.")
+    try:
+        yield
+    except ChirpcheckError:
+        raise
+    except Exception as error:
+        reason = (str(error).splitlines() or [type(error).__name__])[0][:200].rstrip(".")
+        raise InputError(f"{path}: cannot be read as {kind}: {reason}. {fix}") from error
+
+
+def suffix(path: Path) -> str:
+    """The ending that tells the format, under any `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_bytes(path: Path, limit_mb: float, first: int | None = None) -> bytes:
+    """The content, unpacked if the name ends in `.gz`. The limit holds for the unpacked size."""
+    limit = int(limit_mb * MEGABYTE)
+    with reading(path, "a file"), gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        content = stream.read(first or limit + 1)
+    if len(content) > limit:
+        raise InputError(f"{path}: larger than {limit_mb:g} MB, the limit for this kind of file. Give a part of it.")
+    return content
+
+
+def read_text(path: Path, limit_mb: float) -> str:
+    text = read_bytes(path, limit_mb).decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path}: this is a binary or UTF-16 file, where text was expected. Save it as UTF-8 text.")
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty.")
+    return text
