@@ -26,6 +26,7 @@ LOWEST_PSD, HIGHEST_PSD = 1e-56, 1e-30
 @dataclass(frozen=True)
 class Curve:
     path: Path
+    kind: Kind
     frequencies: NDArray[np.float64]
     psd: NDArray[np.float64]
     """In 1/Hz, also where the file holds an ASD. NaN where the file holds filler."""
@@ -83,29 +84,38 @@ def _from_text(path: Path, detector: str | None, column: int | None) -> Columns:
     return values[:, 0], values[:, (column or 2) - 1]
 
 
-def _require_kind(path: Path, values: NDArray[np.float64], kind: Kind) -> None:
+def _require_kind(path: Path, values: NDArray[np.float64], kind: Kind | None) -> Kind:
     positive = values[np.isfinite(values) & (values > LOWEST_PSD)]
     level = float(np.quantile(positive, 0.02)) if len(positive) else 0.0
-    found = "psd" if LOWEST_PSD < level < HIGHEST_PSD else "asd" if LOWEST_PSD < level**2 < HIGHEST_PSD else None
-    if found is None:
+    found: Kind = "psd" if level < HIGHEST_PSD else "asd"
+    if not LOWEST_PSD < (level if found == "psd" else level * level) < HIGHEST_PSD:
         raise InputError(
             f"{path}: values near {level:.0e} are not a strain noise curve. "
             "A PSD is near 1e-46 (1/Hz) and an ASD near 1e-23 (1/sqrt(Hz)). Check the column and its units."
         )
-    if found != kind:
+    if kind and found != kind:
         article = {"psd": "a PSD", "asd": "an ASD"}
         raise InputError(
             f"{path}: values near {level:.0e} are {article[found]}, but the file is given as {article[kind]}. "
             f"Give it as `{found}` in place of `{kind}`."
         )
+    return found
 
 
-def read_psd(path: Path, kind: Kind, detector: str | None = None, column: int | None = None) -> Curve:
+def read_psd(path: Path, kind: Kind | None, detector: str | None = None, column: int | None = None) -> Curve:
+    """With no `kind`, the size of the values decides it."""
     frequencies, values = _from_xml(path, detector) if suffix(path) == ".xml" else _from_text(path, detector, column)
-    _require_kind(path, values, kind)
+    kind = _require_kind(path, values, kind)
     with np.errstate(over="ignore"):
         psd = values * np.abs(values) if kind == "asd" else values
-    return Curve(path, frequencies, np.where((psd > LOWEST_PSD) & (psd < HIGHEST_PSD), psd, np.nan))
+    return Curve(path, kind, frequencies, np.where((psd > LOWEST_PSD) & (psd < HIGHEST_PSD), psd, np.nan))
+
+
+def detectors_held(path: Path) -> list[str]:
+    """The detectors for which a file says that it has a curve."""
+    if suffix(path) == ".xml":
+        return sorted(read_frequency_series(path))
+    return [name for cell in read_numbers(path).header for name in detectors_named(cell)[:1]]
 
 
 def detector_psd(name: str, detector: Detector, inputs: Path, frequencies: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -10,6 +10,8 @@ SITES = {
     "I1": "i1|lio|india",
     "G1": "g1|geo|geo600",
 }
+# Such as H-H1_LOSC_4_V2-1126259446-32.hdf5.
+STRAIN_FILE_NAME = re.compile(r"[A-Z]+-(?P<detector>[A-Z]\d)?[^-]*-(?P<start>\d{9,10})-(?P<duration>\d+)\.")
 
 
 def detectors_named(text: str) -> list[str]:

@@ -108,7 +108,8 @@ class Evaluator:
         if name not in FUNCTIONS and name not in prior_classes():
             hint = suggestion(ast.unparse(node.func).rpartition(".")[2], prior_classes(), "See bilby.core.prior.")
             raise ExpressionError(
-                f"{shorten(ast.unparse(node.func))} is not one of bilby's prior classes, and no other code is run. {hint}"
+                f"{shorten(ast.unparse(node.func))} is not one of bilby's prior classes, "
+                f"and no other code is run. {hint}"
             )
         arguments = [self.value(argument, depth) for argument in node.args]
         keywords = {str(keyword.arg): self.value(keyword.value, depth) for keyword in node.keywords}

@@ -16,11 +16,13 @@ from chirpcheck.formats.pycbc_config import read_pycbc_config
 from chirpcheck.formats.table import to_number
 from chirpcheck.formats.text import shorten, suffix
 
+HDF5_ENDINGS = (".hdf", ".hdf5", ".h5")
+PYCBC_ENDINGS = (".ini", *HDF5_ENDINGS)
 READERS = {
     ".json": sources.from_json,
     ".xml": sources.from_xml,
     ".prior": sources.from_prior_file,
-    **dict.fromkeys((".hdf", ".hdf5", ".h5"), sources.from_hdf5),
+    **dict.fromkeys(HDF5_ENDINGS, sources.from_hdf5),
 }
 
 
@@ -89,7 +91,11 @@ def read_injection_table(
     rows = []
     for record in records:
         try:
-            rows.append(standard_binary(_stated(record, unused), conventions))
+            stated = _stated(record, unused)
+            if suffix(path) in PYCBC_ENDINGS and "phase" not in stated:
+                conventions.note("coa_phase is not given, so it is 0, as in PyCBC.")
+                stated["phase"] = 0.0
+            rows.append(standard_binary(stated, conventions))
         except BinaryError as error:
             raise InputError(f"{path}, {record.where}: {error}") from None
     if unused["setting"]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chirpcheck.errors import InputError
+from chirpcheck.formats.detectors import STRAIN_FILE_NAME
 from chirpcheck.formats.table import read_numbers
 from chirpcheck.formats.text import read_bytes, reading, suffix
 
@@ -17,7 +18,6 @@ MAX_SAMPLES = 2**26  # GWOSC's largest file: 4,096 s at 16,384 Hz
 # The bits of GWOSC's masks. A set bit means that the second passes.
 QUALITY_BITS = ("DATA", "CBC_CAT1", "CBC_CAT2", "CBC_CAT3", "BURST_CAT1", "BURST_CAT2", "BURST_CAT3")
 TRANSIENT_INJECTION_BITS = ("CBC_HW_INJ", "BURST_HW_INJ", "DETCHAR_HW_INJ")
-FILE_NAME = re.compile(r"[A-Z]+-(?P<detector>[A-Z]\d)?[^-]*-(?P<start>\d{9,10})-(?P<duration>\d+)\.")
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def _from_frame(path: Path, detector: str | None, channel: str | None) -> Strain
 
 def _from_text(path: Path) -> Strain:
     head = read_bytes(path, 1, first=2000).decode("utf-8-sig", errors="replace")
-    named = FILE_NAME.match(path.name)
+    named = STRAIN_FILE_NAME.match(path.name)
     detector = named["detector"] if named else None
     rate, span = re.search(r"(\d+) samples per second", head), re.search(r"starting GPS (\d+) duration (\d+)", head)
     if rate and span:  # GWOSC's own text, which can be too long for the general reader

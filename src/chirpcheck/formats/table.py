@@ -156,7 +156,7 @@ def by_frequency(path: Path, table: NumberTable) -> NDArray[np.float64]:
 
 
 def require_band(path: Path, known: NDArray[np.float64], low: float, high: float) -> None:
-    """A file covers a band up to the end of its last bin: releases often stop one bin short of the Nyquist frequency."""
+    """A file covers a band up to the end of its last bin: releases often stop one bin short of Nyquist."""
     if low < known[0] * (1 - 1e-6) or high > known[-1] + min(known[-1] - known[-2], 0.01 * known[-1]) * 1.05:
         raise InputError(
             f"{path}: covers {known[0]:g} to {known[-1]:g} Hz, but the band is {low:g} to {high:g} Hz. "

@@ -15,12 +15,16 @@ def shorten(text: str, limit: int = 60) -> str:
     return repr(text if len(text) <= limit else f"{text[:limit]}...")
 
 
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: {'this is a folder' if path.is_dir() else 'no such file'}. Give the path of a file.")
+
+
 @contextmanager
 def reading(path: Path, kind: str, fix: str = "Check that the file is whole and of that kind.") -> Iterator[None]:
     """The field's readers raise all sorts of exception on a damaged file. Each becomes one message."""
-    if not path.is_file():
-        raise InputError(f"{path}: {'this is a folder' if path.is_dir() else 'no such file'}. Give the path of a file.")
     try:
+        require_file(path)
         yield
     except ChirpcheckError:
         raise
