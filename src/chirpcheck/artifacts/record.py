@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal, Self
 from uuid import uuid4
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
+from chirpcheck.errors import ChirpcheckError
 from chirpcheck.hashing import file_sha256
 
 RECORDS = Path("records")
@@ -69,6 +70,16 @@ class TaskRecord(Record):
         partial = path.with_name(f".{path.name}.partial")
         partial.write_text(self.model_dump_json(), encoding="utf-8")
         return partial.replace(path)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            raise ChirpcheckError(
+                f"{RECORDS / path.name} is damaged ({error.errors()[0]['msg']}). Restore it, or move it out of the "
+                "results folder and run again; no recovery is redone."
+            ) from None
 
 
 class RunInfo(Record):

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from chirpcheck.artifacts import paths
 from chirpcheck.artifacts.record import RECORDS, TaskRecord
 from chirpcheck.errors import ChirpcheckError
@@ -90,20 +88,10 @@ def _add_tasks(draft: Draft, run: int, root: Path, own_task: TaskRecord) -> None
             yield from (vars(file) | which | {"direction": "input"} for file in job.inputs)
             yield from (vars(file) | which | {"direction": "output"} for file in job.outputs)
 
-    draft.insert("job_files", (file for path in new for file in files_of(_read_record(path))))
+    draft.insert("job_files", (file for path in new for file in files_of(TaskRecord.read(path))))
     draft.insert("job_files", files_of(own_task))
     draft.insert("jobs", jobs)
     draft.insert("tasks", tasks)
-
-
-def _read_record(path: Path) -> TaskRecord:
-    try:
-        return TaskRecord.model_validate_json(path.read_bytes())
-    except ValidationError as error:
-        raise ChirpcheckError(
-            f"{RECORDS / path.name} is damaged ({error.errors()[0]['msg']}). Restore it, or move it out of the "
-            "results folder and run again; the artifacts that it describes will then have no recorded maker."
-        ) from None
 
 
 def _add_table(draft: Draft, run: int, table: Path) -> None:
