@@ -22,6 +22,8 @@ class Diagnostics(BaseModel, frozen=True):
     exact_calls: int = 0
     ess: float | None = None
     exact_efficiency: float | None = None
+    effective_points: float | None = None
+    """In the fast path's sum over extrinsic parameters: the posterior's median."""
     pareto_k: float | None = None
     log_bayes_factor: float | None = None
     log_bayes_factor_error: float | None = None

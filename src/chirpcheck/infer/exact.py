@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 from bilby.gw.detector import Interferometer, get_empty_interferometer
-from bilby.gw.source import lal_binary_neutron_star
 
-from chirpcheck.artifacts.observation import Observation, band_bins
+from chirpcheck.artifacts.observation import Observation
 from chirpcheck.campaign.recover import Analysis
 from chirpcheck.infer.arrays import Complex, Real, rows_of, take
 from chirpcheck.infer.noise import NoiseModel
 from chirpcheck.infer.parameters import SOURCE, with_source
+from chirpcheck.infer.polarisations import Polarisations
 from chirpcheck.infer.splines import Splines
-from chirpcheck.infer.waveforms import highest_frequency, lal_options
 
 EXTRINSIC = ("ra", "dec", "psi", "geocent_time")
 BILBY_NAMES = {"I1": "A1", "G1": "GEO600"}
@@ -31,21 +30,14 @@ class ExactLikelihood:
     def __init__(self, observation: Observation, analysis: Analysis, inputs: Path, waveform: int = 0) -> None:
         self.observation, self.analysis = observation, analysis
         self.waveform = analysis.recover.waveform[waveform]
+        self.waveform.expose_data(inputs)
         self.noise = NoiseModel(observation, analysis)
         self.splines = Splines(analysis, observation.detectors, inputs)
         self.interferometers = [interferometer(name) for name in observation.detectors]
         self.calls = 0
         segment = analysis.segment
-        self._bins = band_bins(segment)
-        self._grid = np.arange(self._bins.stop) / segment.duration
+        self._polarisations = Polarisations(self.waveform, segment)
         self._bases = self.splines.bases(observation.frequencies)
-        self._arguments = {
-            "waveform_approximant": self.waveform.approximant,
-            "reference_frequency": segment.f_ref,
-            "minimum_frequency": segment.f_low,
-            "maximum_frequency": highest_frequency(self.waveform, segment),
-            "catch_waveform_errors": True,
-        }
         # A delay's phases are the outer product of two short series, which saves nearly all the exponentials.
         width = int(np.sqrt(len(observation.frequencies))) + 1
         self._within = -2j * np.pi * np.arange(width) / segment.duration
@@ -77,13 +69,6 @@ class ExactLikelihood:
             if nodes:
                 templates *= self.splines.factors(take(nodes, slice(index, index + 1)), self._bases)[0]
             yield templates
-
-    def _polarisations(self, binary: Mapping[str, float]) -> Complex:
-        options = lal_options(self.waveform)
-        made = lal_binary_neutron_star(self._grid, **binary, **self._arguments, lal_waveform_dictionary=options)
-        if made is None:
-            return np.full((2, len(self.observation.frequencies)), np.nan, complex)
-        return np.array([made["plus"][self._bins], made["cross"][self._bins]])
 
     def _project(self, polarisations: Complex, ra: float, dec: float, psi: float, geocent_time: float) -> Complex:
         since_start = geocent_time - self.analysis.segment.start_time

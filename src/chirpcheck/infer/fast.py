@@ -1,0 +1,190 @@
+"""The fast path: the fast likelihood proposes, and the exact likelihood decides.
+
+A search finds the signal, a nested sampler explores the sampled parameters, an importance sampler that starts from its
+samples draws as many as are wanted, and the exact check reweights them.
+"""
+
+import numpy as np
+
+from chirpcheck.artifacts.observation import Observation
+from chirpcheck.infer.arrays import Columns, take
+from chirpcheck.infer.binning import Binning
+from chirpcheck.infer.check import Checked, ExactCheck
+from chirpcheck.infer.filters import Filters
+from chirpcheck.infer.harmonics import Harmonics
+from chirpcheck.infer.importance import Batch, Integrator
+from chirpcheck.infer.marginal import FastLikelihood
+from chirpcheck.infer.parameters import with_source
+from chirpcheck.infer.priors import support
+from chirpcheck.infer.problem import Problem, Solution
+from chirpcheck.infer.proposal import Proposal
+from chirpcheck.infer.samplers import Effort, Nested, Target, sample
+from chirpcheck.infer.search import COVER, search
+from chirpcheck.infer.spaces import SampledSpace
+from chirpcheck.infer.weights import effective_size, flattened, normalised, resample
+
+EXPLORING_POINTS = 20
+"""Effective points in each sum while the nested sampler explores."""
+GOOD_EFFICIENCY, POOR_EFFICIENCY = 0.7, 0.25
+HEAVY_TAIL = 0.7
+STARVED_POINTS = 10
+ATTEMPTS = 3
+TIME_MARGIN = 0.02
+"""Seconds on each side of the explored posterior that stay in the time integral."""
+MOST_DRAWS = 150
+"""For each effective sample wanted."""
+
+
+class FastPath:
+    def __init__(self, problem: Problem, harmonics: Harmonics) -> None:
+        self.problem, self.harmonics, self.rng = problem, harmonics, problem.rng
+        self.settings = problem.analysis.recover
+        self.space = SampledSpace(problem, harmonics)
+        observation = problem.exact.noise.gaussian_stand_in(None)
+        self.found = search(problem, self.space, harmonics, observation)
+        self.snr = max(float(np.linalg.norm(self.found.snrs)), 8.0)
+        self.window = support(problem.priors["geocent_time"])
+        self.integrator = Integrator(self.space, self._likelihood(observation, self.found.fits, self.window, 0.2))
+        self.refinements: list[str] = []
+        self._recent: list[Batch] = []
+
+    def solve(self) -> Solution:
+        nested = self._explore()
+        weights = normalised(nested.log_weights)
+        rows = np.flatnonzero(weights > 1e-4 * weights.max())
+        explored = self.integrator.redraw(self.space.scores(nested.points[rows]), nested.log_weights[rows])
+        if not self.settings.refine:
+            check = ExactCheck(self.problem)
+            check.add(explored)
+            checked = check.run(1.1 * self.settings.sampler.ess)
+            return self._solution(checked, nested.log_evidence, nested.log_evidence_error)
+        self._recent = [explored]
+        for attempt in range(ATTEMPTS):
+            self._focus(tightness=4.0**-attempt)
+            check, checked = self._converge(may_give_up=attempt < ATTEMPTS - 1)
+            if checked.exact_efficiency >= GOOD_EFFICIENCY or attempt == ATTEMPTS - 1:
+                break
+            self.refinements.append(
+                f"rebuilt the fast likelihood at an exact efficiency of {checked.exact_efficiency:.2f}"
+            )
+        error = np.sqrt(max(1 / checked.ess - 1 / check.drawn, 0) + 1 / (10 * check.drawn))
+        return self._solution(checked, check.log_fast_evidence, error)
+
+    def _likelihood(
+        self, observation: Observation, cover: Columns, window: tuple[float, float], error: float
+    ) -> FastLikelihood:
+        """`error` is the norm of what binning may get wrong of the whitened signal."""
+        source = with_source(cover, self.problem.analysis.cosmology)
+        binning = Binning(self.harmonics, observation, source, error / self.snr)
+        return FastLikelihood(
+            Filters(self.problem, binning, binning.spectrum(source), window, self.found.snrs), self.snr
+        )
+
+    def _explore(self) -> Nested:
+        integrator, cube = self.integrator, self.space.cube
+        integrator.learn_sky(self.found.fits, EXPLORING_POINTS)
+        pool = integrator.new_pool(1000)
+        target = Target(
+            len(cube),
+            lambda unit: integrator.log_likelihood(unit, pool),
+            (lambda unit: np.isfinite(cube(unit)[1])) if cube.constrained else None,
+        )
+        if self.settings.refine:
+            effort = Effort(max(100, 30 * len(cube)), 1.0, exploring=True)
+        else:
+            effort = Effort(max(100, self.settings.sampler.ess // 3), 0.1, exploring=False)
+        return sample(target, self.settings.sampler, effort, self.rng)
+
+    def _focus(self, tightness: float) -> None:
+        """Build the likelihood again round the posterior, where fewer nodes and times give more accuracy."""
+        latest = self._recent[-1]
+        samples, weights = latest.samples, flattened(latest.log_weights, 50)[0]
+        rows = np.r_[samples["log_likelihood"].argmax(), resample(weights, 2 * COVER, self.rng)]
+        cover, exact = take(samples, rows), self.problem.exact
+        observation = exact.observation
+        if not exact.noise.is_gaussian:
+            observation = exact.noise.gaussian_stand_in(np.nanmean(list(exact.each_template(cover)), axis=0))
+        times = samples["geocent_time"][weights > 1e-4 * weights.max()]
+        window = (max(self.window[0], times.min() - TIME_MARGIN), min(self.window[1], times.max() + TIME_MARGIN))
+        self.integrator.likelihood = self._likelihood(observation, cover, window, 0.04 * tightness)
+
+    def _proposal(self) -> Proposal:
+        """Fitted to the latest batches, each by its worth. Weights that are too uneven are flattened first."""
+        dimensions = len(self.space.cube)
+        scores = np.concatenate([batch.scores for batch in self._recent])
+        parts = [
+            flattened(batch.log_weights, min(12 * batch.scores.shape[1], len(batch.scores) / 8))[0]
+            for batch in self._recent
+        ]
+        weights = np.concatenate([part * max(effective_size(part), 1) for part in parts])
+        return Proposal.fit(scores, weights, dimensions, 6, self.rng)
+
+    def _draw(self, size: int) -> Batch:
+        batch = self.integrator.batch(self._proposal(), size)
+        if not len(batch.log_weights):
+            raise RuntimeError("the likelihood is zero for every proposed binary")
+        self._recent = [*self._recent[-2:], batch]
+        return batch
+
+    def _batch_size(self) -> int:
+        return max(1000, 200 * len(self.space.cube), 100 * len(self.space.splines.names))
+
+    def _burn_in(self) -> Batch:
+        """The first batch that is good enough to keep. The bar falls as the proposal stops improving."""
+        if self.space.splines.names and self._recent[-1].scores[:, -1].std() == 0:
+            self._free_splines()
+        bar = 0.4
+        while (batch := self._draw(self._batch_size())).ess < bar * batch.size:
+            bar *= 0.75
+        return batch
+
+    def _free_splines(self) -> None:
+        """The sampler held the splines at their prior mean. They start from their prior."""
+        (explored,), dimensions = self._recent, len(self.space.cube)
+        explored.scores[:, dimensions:] = self.rng.standard_normal(explored.scores[:, dimensions:].shape)
+
+    def _converge(self, may_give_up: bool) -> tuple[ExactCheck, Checked]:
+        wanted, check = self.settings.sampler.ess, ExactCheck(self.problem)
+        check.add(self._burn_in())
+        checked = check.run(min(wanted, 100))
+        # Spare fast samples make the thinned weights even, which saves exact calls where those cost most.
+        spare = 1.35 if self.harmonics.quadrupole else 1.15
+        size = 1.02 * wanted / checked.exact_efficiency
+        for _ in range(12):
+            if may_give_up and checked.exact_efficiency < GOOD_EFFICIENCY:
+                break
+            size = min(size, 8 * wanted)
+            while check.ess < spare * size and check.drawn < MOST_DRAWS * max(wanted, 500):
+                check = self._extend(check, spare * size)
+            checked = check.run(size)
+            if checked.ess >= wanted or size == 8 * wanted or check.ess < size:
+                break
+            size *= 1.02 * wanted / checked.ess
+        return check, checked
+
+    def _extend(self, check: ExactCheck, ess: float) -> ExactCheck:
+        needed = 1.05 * (ess - check.ess) * check.drawn / check.ess
+        check.add(self._draw(int(np.clip(needed, self._batch_size() / 2, 3 * self._batch_size()))))
+        return check
+
+    def _solution(self, checked: Checked, log_fast_evidence: float, error: float) -> Solution:
+        flags = []
+        if checked.exact_efficiency < POOR_EFFICIENCY:
+            flags.append(f"the exact check's efficiency is {checked.exact_efficiency:.2f}")
+        if checked.pareto_k > HEAVY_TAIL and checked.weights.max() > 0.02:
+            flags.append(f"the weights have a heavy tail (Pareto k {checked.pareto_k:.2f})")
+        if checked.effective_points < STARVED_POINTS:
+            flags.append(f"the extrinsic sum has {checked.effective_points:.0f} effective points")
+        return Solution(
+            checked.samples,
+            checked.weights,
+            checked.ess,
+            log_fast_evidence + checked.log_mean_correction - self.space.cube.log_allowed,
+            error,
+            self.found.calls + self.integrator.calls,
+            checked.exact_efficiency,
+            checked.pareto_k,
+            checked.effective_points,
+            self.refinements,
+            flags,
+        )

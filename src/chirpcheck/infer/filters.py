@@ -1,0 +1,92 @@
+"""Matched-filter series for whole batches of binaries."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from chirpcheck.infer.arrays import Columns, Complex, Real, take
+from chirpcheck.infer.arrival import Single, TimeGrid, overlaps, search_statistics, whiteners
+from chirpcheck.infer.binning import Binning
+from chirpcheck.infer.geometry import EARTH_LIGHT_SECONDS
+from chirpcheck.infer.parameters import with_source
+from chirpcheck.infer.problem import Problem
+
+BLOCK_BYTES = 4e6
+"""The series of a block of binaries stay in the processor's cache until the kernel has read them."""
+
+
+@dataclass(frozen=True)
+class Filtered:
+    rows: slice
+    series: Single
+    gram: Complex
+    whitener: Complex
+
+
+class Filters:
+    """For geocentric times in `window` (GPS), on a grid that is fine enough for a signal with these SNRs.
+
+    With no SNRs the grid is the coarse one of the search.
+    """
+
+    def __init__(
+        self, problem: Problem, binning: Binning, spectrum: Real, window: tuple[float, float], snrs: Real | None = None
+    ) -> None:
+        self.problem, self.binning = problem, binning
+        frequencies = binning.observation.frequencies
+        bandwidth = np.sqrt(spectrum @ (frequencies - spectrum @ frequencies) ** 2)
+        coarse = min(0.3 / (2 * np.pi * bandwidth), 2e-3)
+        stride, splits, lead = 1, 1, 0
+        if snrs is not None:
+            # Cubic interpolation errs by 3/128 (2 pi f step)^4, which must stay below 0.1 in log likelihood.
+            fine = (0.1 / (3 / 128 * max(snrs @ snrs, 100) * (spectrum @ frequencies**4))) ** 0.25 / (2 * np.pi)
+            stride, lead = int(np.ceil(coarse / fine)), int(snrs.argmax())
+            splits = int(np.clip(coarse * 2 * np.pi * bandwidth * snrs[lead], 2, 64))
+        self.step = coarse / stride
+        light = problem.network.light_times(lead)
+        margin = EARTH_LIGHT_SECONDS + 4 * coarse
+        reach = (light / coarse + 1).astype(np.int64)
+        self.origin, self.window = window[0] - margin, window
+        self.grid = TimeGrid(
+            margin / self.step, (window[1] - window[0] + margin) / self.step, stride, splits, lead, reach
+        )
+        times = self.step * np.arange(int(self.grid.latest + self.grid.earliest) + 1)
+        self._filter_weights = binning.filter_weights(window[0] - problem.analysis.segment.start_time - margin + times)
+        self._overlap_weights = binning.overlap_weights()
+        self._bases = problem.exact.splines.bases(binning.nodes)
+        harmonics = binning.harmonics
+        shape = (len(light), len(harmonics.orders), harmonics.polarisations, len(times))
+        self._series = np.empty((int(np.clip(BLOCK_BYTES / 8 / np.prod(shape), 32, 256)), *shape), np.complex64)
+
+    def gps_times(self, steps: Real) -> Real:
+        return np.clip(self.window[0] + (steps - self.grid.earliest) * self.step, *self.window)
+
+    def blocks(self, columns: Columns) -> Iterator[Filtered]:
+        """Each block's series are overwritten by the next."""
+        source = with_source(columns, self.problem.analysis.cosmology)
+        size = len(self._series)
+        for start in range(0, len(source["mass_1"]), size):
+            rows = slice(start, start + size)
+            ratios = self._ratios(take(source, rows))
+            series = self._series[: len(ratios)]
+            np.matmul(np.moveaxis(ratios, 0, 3), self._filter_weights[:, :, None], out=np.moveaxis(series, 0, 3))
+            gram = overlaps(ratios, self._overlap_weights)
+            yield Filtered(rows, series.reshape(*gram.shape[:3], -1), gram, whiteners(gram))
+
+    def _ratios(self, source: Columns) -> Single:
+        ratios = self.binning.ratios(source)[:, None].astype(np.complex64)
+        if (phases := source.get("phase")) is not None and phases.any():
+            ratios *= np.exp(1j * np.outer(phases, self.binning.harmonics.orders))[:, None, :, None, None]
+        ratios[np.isnan(ratios[:, 0, 0, 0, 0])] = 0
+        if self._bases:
+            return (
+                ratios * self.problem.exact.splines.factors(source, self._bases).astype(np.complex64)[:, :, None, None]
+            )
+        return ratios
+
+    def scores(self, columns: Columns) -> tuple[Real, Real]:
+        """The coincident score of each binary, and each detector's own."""
+        parts = [search_statistics(block.series, block.whitener, self.grid) for block in self.blocks(columns)]
+        best, singles = (np.nan_to_num(np.concatenate(values)) for values in zip(*parts, strict=True))
+        return best, singles

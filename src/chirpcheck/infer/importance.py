@@ -1,0 +1,123 @@
+"""Importance sampling of the fast likelihood, with proposals that learn from each batch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chirpcheck.infer.arrays import Columns, Real, take
+from chirpcheck.infer.marginal import Evaluation, FastLikelihood
+from chirpcheck.infer.proposal import Proposal
+from chirpcheck.infer.spaces import Pool, SampledSpace
+from chirpcheck.infer.weights import effective_size, flattened, normalised
+
+WANTED_POINTS = 50
+"""Effective points in a typical binary's sum."""
+FEWEST_POINTS, MOST_POINTS = 64, 8192
+SKY_SAMPLES = 800
+"""Effective samples to which the proposal over the sky is fitted."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Whole draws, with one entry for each that had any weight."""
+
+    size: int
+    scores: Real
+    samples: Columns
+    """With the fast `log_likelihood`, the sum's `effective_points`, and `point`, which names the extrinsic point."""
+    log_weights: Real
+
+    @property
+    def ess(self) -> float:
+        return effective_size(normalised(self.log_weights)) if len(self.log_weights) else 0.0
+
+
+class Integrator:
+    """Evaluates the fast likelihood, and keeps its proposal over the sky, and the points in each sum, fit for use."""
+
+    def __init__(self, space: SampledSpace, likelihood: FastLikelihood) -> None:
+        self.space, self.likelihood, self.rng = space, likelihood, likelihood.problem.rng
+        self.sky = Proposal.prior(len(likelihood.cube))
+        self.points = FEWEST_POINTS
+        self.calls = 0
+        self._points_drawn = 0
+
+    def new_pool(self, binaries: int) -> Pool:
+        size = min(max(12 * binaries, 8192, 8 * self.points), binaries * self.points)
+        return self.likelihood.pool(self.sky, size)
+
+    def learn_sky(self, fits: Columns, wanted_points: float) -> None:
+        """Approach the sky posterior of these binaries in tempered steps, and stop short so as to serve their like."""
+        count, points = len(next(iter(fits.values()))), 1024
+        for _ in range(12):
+            evaluation = self.likelihood(fits, self.likelihood.pool(self.sky, count * points), points, np.inf)
+            self.calls += count
+            sums = evaluation.sums
+            found = np.isfinite(sums.log_marginal)
+            if not found.any():
+                raise RuntimeError("the prior allows no signal that the detectors could hear")
+            log_weights = (sums.log_weights[found] - sums.log_marginal[found, None]).ravel()
+            weights, power = flattened(log_weights, SKY_SAMPLES, most=0.7)
+            self._fit_sky(evaluation.pool.scores[evaluation.pool_indices()[found].ravel()], weights)
+            if power == 0.7:
+                break
+        self._set_points(points * wanted_points / np.median(sums.effective_points[found]) / 1.5)
+
+    def log_likelihood(self, unit: Real, pool: Pool) -> Real:
+        """For a sampler on the cube, so it holds the prior's density there as well."""
+        columns, result = self.space(self.space.scores(unit))
+        allowed = np.isfinite(result)
+        if allowed.any():
+            self.calls += int(allowed.sum())
+            result[allowed] += self.likelihood(take(columns, allowed), pool, self.points).sums.log_marginal
+        return result
+
+    def redraw(self, scores: Real, log_weights: Real) -> Batch:
+        """Give extrinsic parameters to samples that already have their weights."""
+        return self._complete(scores, self._evaluate(self.space(scores)[0]), log_weights, len(scores))
+
+    def batch(self, proposal: Proposal, size: int) -> Batch:
+        scores, log_weights = proposal.draw(size, self.rng)
+        columns, log_prior = self.space(scores)
+        allowed = np.isfinite(log_prior)
+        evaluation = self._evaluate(take(columns, allowed))
+        log_weights = (log_weights + log_prior)[allowed] + evaluation.sums.log_marginal
+        batch = self._complete(scores[allowed], evaluation, log_weights, size)
+        self._adapt(evaluation, log_weights)
+        return batch
+
+    def _evaluate(self, columns: Columns) -> Evaluation:
+        count = len(next(iter(columns.values())))
+        self.calls += count
+        return self.likelihood(columns, self.new_pool(count), self.points)
+
+    def _complete(self, scores: Real, evaluation: Evaluation, log_weights: Real, size: int) -> Batch:
+        samples, log_likelihood, own = self.likelihood.draw(evaluation)
+        sums = evaluation.sums
+        samples |= {"log_likelihood": log_likelihood, "effective_points": sums.effective_points}
+        # With nothing left to vary, a shared point is no duplicate.
+        named = sums.point if len(self.likelihood.cube) else np.arange(len(scores))
+        samples["point"] = (self._points_drawn + named).astype(float)
+        self._points_drawn += len(evaluation.pool) + len(scores)
+        kept = np.isfinite(log_weights + own + sums.log_marginal)
+        return Batch(size, scores[kept], take(samples, kept), (log_weights + own)[kept])
+
+    def _adapt(self, evaluation: Evaluation, log_weights: Real) -> None:
+        sums = evaluation.sums
+        weights, _ = flattened(log_weights, min(100, len(log_weights) / 10))
+        rows = np.flatnonzero(weights > 0.02 * weights @ weights)
+        shares = np.exp(np.maximum(sums.log_weights[rows] - sums.log_marginal[rows, None].astype(np.float32), -40))
+        usage = np.bincount(
+            evaluation.pool_indices()[rows].ravel(), (shares * weights[rows, None]).ravel(), len(evaluation.pool)
+        )
+        with np.errstate(divide="ignore"):
+            self._fit_sky(evaluation.pool.scores, flattened(np.log(usage), SKY_SAMPLES / 2, most=0.9)[0])
+        typical = np.exp(weights[rows] @ np.log(sums.effective_points[rows]) / weights[rows].sum())
+        self._set_points(self.points * min(1.2 * WANTED_POINTS / typical, 2))
+
+    def _fit_sky(self, scores: Real, weights: Real) -> None:
+        if scores.shape[1]:
+            self.sky = Proposal.fit(scores, weights, scores.shape[1], 2.5, self.rng)
+
+    def _set_points(self, count: float) -> None:
+        self.points = int(np.clip(count, FEWEST_POINTS, MOST_POINTS))

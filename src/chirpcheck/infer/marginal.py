@@ -1,0 +1,109 @@
+"""The fast likelihood: marginalised over extrinsic parameters, with a way to draw them again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import i0e
+
+from chirpcheck.infer.arrays import Columns, Real, take
+from chirpcheck.infer.distance import distance_table, draw_distances
+from chirpcheck.infer.filters import Filters
+from chirpcheck.infer.kernel import Phases, Sums, marginalise
+from chirpcheck.infer.priors import support
+from chirpcheck.infer.proposal import Proposal
+from chirpcheck.infer.spaces import Pool, pool_cube
+
+CUT = 12.0
+"""A point this far below a binary's best, in log weight, adds nothing to its sum."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    columns: Columns
+    pool: Pool
+    starts: NDArray[np.int64]
+    sums: Sums
+    phase_offsets: Real
+
+    def pool_indices(self) -> NDArray[np.int64]:
+        """Of each entry of the sums' `log_weights`."""
+        return self.starts[:, None] + np.arange(self.sums.log_weights.shape[1])
+
+
+class FastLikelihood:
+    def __init__(self, filters: Filters, snr: float) -> None:
+        self.filters, self.problem = filters, filters.problem
+        self.harmonics = filters.binning.harmonics
+        self.cube = pool_cube(self.problem, self.harmonics)
+        phase = self.problem.priors["phase"]
+        self.table = distance_table(
+            self.problem.priors["luminosity_distance"], len(self.harmonics.orders) == 1 and not phase.is_fixed
+        )
+        # The likelihood's width in phase is 1 / (2 SNR), and three widths to a step leave little noise in the sum.
+        count = 1 if phase.is_fixed or self.table.phase_averaged else 16 * int(max(snr, 8) / 4 + 1)
+        turns = np.outer(np.arange(max(self.harmonics.orders) + 1), 2 * np.pi * np.arange(count) / count)
+        waves = np.stack([np.cos(turns), np.sin(turns)], axis=1).astype(np.float32)
+        self._phases = Phases(np.array(self.harmonics.orders), waves)
+
+    def pool(self, proposal: Proposal, size: int) -> Pool:
+        return Pool(self.problem, self.cube, proposal, size, self.filters.step, self.harmonics.quadrupole)
+
+    def __call__(self, columns: Columns, pool: Pool, points: int, cut: float = CUT) -> Evaluation:
+        rng, prior = self.problem.rng, self.problem.priors["phase"]
+        count = len(next(iter(columns.values())))
+        # Each binary's phase grid starts at a random place, so the sum is unbiased and the draws are continuous.
+        offsets = prior.rescale(rng.random(count)) * (not self.table.phase_averaged)
+        blocks = len(pool) // points
+        starts, uniforms = points * ((rng.integers(blocks) + np.arange(count)) % blocks), rng.random((count, 3))
+        sums = Sums.empty(count, points)
+        for block in self.filters.blocks(columns | {"phase": offsets}):
+            rows = block.rows
+            out = Sums(*(values[rows] for values in sums))
+            grid = self.filters.grid
+            marginalise(
+                block.series,
+                block.gram,
+                block.whitener,
+                pool.points,
+                starts[rows],
+                uniforms[rows],
+                grid,
+                self._phases,
+                self.table,
+                cut,
+                out,
+            )
+        return Evaluation(columns, pool, starts, sums, offsets)
+
+    def draw(self, evaluation: Evaluation) -> tuple[Columns, Real, Real]:
+        """Every parameter of each binary, the fast log likelihood there, and the draw's own log weight.
+
+        That weight is near 0. It trades the table and the uniform time for the user's priors.
+        """
+        sums, priors, rng = evaluation.sums, self.problem.priors, self.problem.rng
+        rho = np.abs(sums.rho) if self.table.phase_averaged else sums.rho.real.copy()
+        time, distance = priors["geocent_time"], priors["luminosity_distance"]
+        times, log_weight = self.filters.gps_times(sums.time), -sums.log_integral
+        with np.errstate(divide="ignore"):
+            if not time.is_fixed:
+                log_weight += np.log(time.prob(times) * np.ptp(self.filters.window))
+            if distance.is_fixed:
+                distances = np.full(len(rho), support(distance)[0])
+            else:
+                distances, log_density = draw_distances(rho, sums.norm, rng.random(len(rho)), self.table)
+                log_weight += np.log(distance.prob(distances)) - log_density
+        x = sums.norm / distances
+        log_likelihood = x * (rho - x / 2)
+        log_weight += log_likelihood
+        if self.table.phase_averaged:
+            (order,), miss = self.harmonics.orders, rng.vonmises(0, rho * x)
+            phases = (miss - np.angle(sums.rho) + 2 * np.pi * rng.integers(order, size=len(rho))) / order
+            log_weight += np.log(i0e(rho * x))
+            log_likelihood += rho * x * (np.cos(miss) - 1)
+        else:
+            phases = evaluation.phase_offsets + 2 * np.pi * sums.phase / self._phases.waves.shape[2]
+        if not priors["phase"].is_fixed:
+            phases = priors["phase"].minimum + (phases - priors["phase"].minimum) % (2 * np.pi)
+        drawn = {"geocent_time": times, "luminosity_distance": distances, "phase": phases}
+        return evaluation.columns | take(evaluation.pool.columns, sums.point) | drawn, log_likelihood, log_weight

@@ -1,0 +1,63 @@
+"""Questions that inference asks of a bilby prior."""
+
+import numpy as np
+from bilby.core.prior import Constraint, Cosine, Prior, PriorDict, Uniform
+
+from chirpcheck.infer.parameters import PRECESSION
+
+NEGLIGIBLE = 1e-12
+
+
+def free_names(priors: PriorDict) -> list[str]:
+    return sorted(name for name, prior in priors.items() if not isinstance(prior, Constraint) and not prior.is_fixed)
+
+
+def fixed_values(priors: PriorDict) -> dict[str, float]:
+    return {
+        name: float(prior.peak)
+        for name, prior in sorted(priors.items())
+        if not isinstance(prior, Constraint) and prior.is_fixed
+    }
+
+
+def constraint_names(priors: PriorDict) -> list[str]:
+    return [name for name, prior in priors.items() if isinstance(prior, Constraint)]
+
+
+def is_joint(priors: PriorDict) -> bool:
+    """Some parameter's prior depends on another parameter."""
+    return any(hasattr(prior, "condition_func") or hasattr(prior, "dist") for prior in priors.values())
+
+
+def support(prior: Prior) -> tuple[float, float]:
+    """Finite bounds that leave out next to nothing."""
+    if prior.is_fixed:
+        return float(prior.peak), float(prior.peak)
+    low = prior.minimum if np.isfinite(prior.minimum) else prior.rescale(NEGLIGIBLE)
+    high = prior.maximum if np.isfinite(prior.maximum) else prior.rescale(1 - NEGLIGIBLE)
+    return float(low), float(high)
+
+
+def spans(prior: Prior, width: float) -> bool:
+    """Files often give pi to a few digits."""
+    return bool(abs(prior.maximum - prior.minimum - width) < 1e-4 * width)
+
+
+def is_full_circle(prior: Prior) -> bool:
+    return isinstance(prior, Uniform) and spans(prior, 2 * np.pi)
+
+
+def is_isotropic(priors: PriorDict) -> bool:
+    return is_full_circle(priors["ra"]) and isinstance(priors["dec"], Cosine) and spans(priors["dec"], np.pi)
+
+
+def is_precessing(priors: PriorDict) -> bool:
+    fixed = fixed_values(priors)
+
+    def is_aligned(name: str) -> bool:
+        if fixed.get(f"a_{name[-1]}") == 0:
+            return True
+        aligned = (-1, 1) if name.startswith("cos_") else (0, np.pi) if name.startswith("tilt") else (0,)
+        return fixed.get(name) in aligned
+
+    return any(name in priors and not is_aligned(name) for name in PRECESSION)

@@ -1,0 +1,88 @@
+"""A whole recovery: from data and an analysis to a posterior."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from bilby.core.prior import PriorDict
+from scipy.special import logsumexp
+
+from chirpcheck.artifacts.observation import Observation
+from chirpcheck.artifacts.posterior import Diagnostics, Posterior
+from chirpcheck.campaign.recover import Analysis
+from chirpcheck.formats.priors import load_prior
+from chirpcheck.infer.arrays import concatenate
+from chirpcheck.infer.exact import ExactLikelihood
+from chirpcheck.infer.fast import FastPath
+from chirpcheck.infer.general import GeneralPath
+from chirpcheck.infer.geometry import Network
+from chirpcheck.infer.method import Method, choose_method, harmonics_of
+from chirpcheck.infer.parameters import with_derived
+from chirpcheck.infer.priors import free_names
+from chirpcheck.infer.problem import Problem, Solution
+from chirpcheck.infer.weights import normalised
+
+
+@lru_cache(maxsize=16)
+def _priors(analysis_json: str, inputs: Path) -> PriorDict:
+    analysis = Analysis.model_validate_json(analysis_json)
+    return load_prior(analysis.recover.prior, inputs, analysis.segment.trigger_time, analysis.cosmology)
+
+
+def recover(observation: Observation, analysis: Analysis, inputs: Path, seed: int) -> Posterior:
+    priors, rng = _priors(analysis.model_dump_json(), inputs), np.random.default_rng(seed)
+    network = Network(observation.detectors, analysis.segment.trigger_time)
+    problems = [
+        Problem(ExactLikelihood(observation, analysis, inputs, index), priors, network, rng)
+        for index in range(len(analysis.recover.waveform))
+    ]
+    method, _ = choose_method(analysis, priors)
+    return _mixed(problems, [_solve(problem, method) for problem in problems], method)
+
+
+def _solve(problem: Problem, method: Method) -> Solution:
+    harmonics = harmonics_of(problem.exact.waveform, problem.analysis, problem.priors)
+    if method == "fast" and harmonics is not None:
+        return FastPath(problem, harmonics).solve()
+    return GeneralPath(problem, harmonics).solve()
+
+
+def _mixed(problems: Sequence[Problem], solutions: Sequence[Solution], method: Method) -> Posterior:
+    """Waveform families have equal prior odds, so each posterior counts by its evidence."""
+    analysis, first = problems[0].analysis, problems[0]
+    evidences = np.array([solution.log_evidence for solution in solutions])
+    shares = normalised(evidences)
+    samples = concatenate(
+        [
+            solution.samples | {"weight": share * solution.weights, "waveform": np.full(len(solution.weights), index)}
+            for index, (solution, share) in enumerate(zip(solutions, shares, strict=True))
+        ]
+    )
+    snr = float(np.sqrt(2 * max(samples["log_likelihood"].max(), 0)))
+    ess = float(1 / (shares**2 @ [1 / solution.ess for solution in solutions]))
+    flags = [flag for solution in solutions for flag in solution.flags]
+    if ess < analysis.recover.sampler.ess:
+        flags.append(f"it has {ess:.0f} of the {analysis.recover.sampler.ess} effective samples wanted")
+    selected, leading = snr >= analysis.recover.min_matched_filter_snr, solutions[int(shares.argmax())]
+    diagnostics = Diagnostics(
+        status=("flagged" if flags else "ok") if selected else "not_selected",
+        method=method,
+        sampled=(*free_names(first.priors), *first.exact.splines.names),
+        matched_filter_snr=snr,
+        likelihood_calls=sum(solution.likelihood_calls for solution in solutions),
+        exact_calls=sum(problem.exact.calls for problem in problems),
+        ess=ess,
+        exact_efficiency=min(solution.exact_efficiency for solution in solutions),
+        effective_points=leading.effective_points,
+        pareto_k=leading.pareto_k,
+        log_bayes_factor=float(logsumexp(evidences) - np.log(len(evidences))),
+        log_bayes_factor_error=float(np.linalg.norm(shares * [solution.log_evidence_error for solution in solutions])),
+        refinements=tuple(step for solution in solutions for step in solution.refinements),
+        flags=tuple(flags),
+    )
+    if not selected:
+        return Posterior({}, diagnostics)
+    return Posterior(
+        dict(sorted(with_derived(samples, analysis.segment.f_ref, analysis.cosmology).items())), diagnostics
+    )

@@ -1,0 +1,60 @@
+"""The fast path's split of the parameters into those that are sampled and those that are summed over."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from chirpcheck.infer.arrays import Columns, Real
+from chirpcheck.infer.coordinates import EDGE, Cube
+from chirpcheck.infer.harmonics import Harmonics, inclination_factors
+from chirpcheck.infer.kernel import Points
+from chirpcheck.infer.problem import Problem
+from chirpcheck.infer.proposal import Proposal
+
+DIRECTION = ("ra", "dec", "psi")
+INCLINATION = ("theta_jn", "cos_theta_jn")
+INTEGRATED = ("geocent_time", "phase", "luminosity_distance")
+
+
+class SampledSpace:
+    """The binary's own parameters, and after them the spline nodes, as standard normal scores."""
+
+    def __init__(self, problem: Problem, harmonics: Harmonics) -> None:
+        summed = {*DIRECTION, *INTEGRATED, *(INCLINATION if harmonics.quadrupole else ())}
+        self.cube = Cube(problem.priors, problem.priors.keys() - summed, problem.network, problem.analysis.cosmology)
+        self.splines = problem.exact.splines
+
+    def scores(self, unit: Real) -> Real:
+        """The cube's points, with every spline at its prior mean."""
+        return np.hstack([ndtri(np.clip(unit, EDGE, 1 - EDGE)), np.zeros((len(unit), len(self.splines.names)))])
+
+    def __call__(self, scores: Real) -> tuple[Columns, Real]:
+        """Parameters, and the log of the prior's density over the standard normal's."""
+        columns, log_prior = self.cube(ndtr(scores[:, : len(self.cube)]))
+        return columns | self.splines.from_normal(scores[:, len(self.cube) :]), log_prior
+
+
+class Pool:
+    """Independent points in sky, polarisation and perhaps inclination, from which each binary takes a block."""
+
+    def __init__(
+        self, problem: Problem, cube: Cube, proposal: Proposal, size: int, step: float, quadrupole: bool
+    ) -> None:
+        self.scores, log_ratios = proposal.draw(size, problem.rng)
+        self.columns, _ = cube(ndtr(self.scores))
+        ra, dec, psi = (self.columns[name] for name in DIRECTION)
+        factors = np.stack(problem.network.patterns(ra, dec, psi), axis=-1)
+        if quadrupole:
+            cosine = self.columns.get("cos_theta_jn")
+            plus, cross = inclination_factors(np.cos(self.columns["theta_jn"]) if cosine is None else cosine)
+            factors = (factors[..., 0] * plus[:, None] + factors[..., 1] * cross[:, None])[..., None]
+        self.points = Points(
+            np.ascontiguousarray(factors, np.complex64), problem.network.delays(ra, dec) / step, log_ratios
+        )
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+
+def pool_cube(problem: Problem, harmonics: Harmonics) -> Cube:
+    names = (*DIRECTION, *(INCLINATION if harmonics.quadrupole else ()))
+    return Cube(problem.priors, names, problem.network, problem.analysis.cosmology)
