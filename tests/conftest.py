@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy  # noqa: F401 - importing lal first crashes this OpenMP runtime
 import pytest
 from hypothesis import settings
 

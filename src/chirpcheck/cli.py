@@ -44,7 +44,9 @@ def build_app(arguments: list[str]) -> typer.Typer:
     """Only the command that is asked for is imported, so that each starts at once."""
     app = typer.Typer(callback=options, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     for name in [word for word in arguments[:1] if word in COMMANDS] or COMMANDS:
-        app.command(name)(getattr(import_module(f"chirpcheck.commands.{COMMANDS[name]}"), COMMANDS[name]))
+        command = getattr(import_module(f"chirpcheck.commands.{COMMANDS[name]}"), COMMANDS[name])
+        # `why` is asked about numbers, and a negative one looks like an option.
+        app.command(name, context_settings={"ignore_unknown_options": name == "why"})(command)
     return app
 
 

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 
 from chirpcheck.artifacts.record import FileDigest, JobRecord, TaskRecord
+from chirpcheck.launch.task_environment import cpu_features, processor
 from chirpcheck.stages.journal import Journal
 from chirpcheck.stages.worker import Worker
 
@@ -127,34 +127,13 @@ def cpu_seconds() -> float:
     return sum(usage.ru_utime + usage.ru_stime for usage in usages())
 
 
-@cache
-def processor() -> tuple[str, str]:
-    """The CPU's model, and its vector instructions."""
-    first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
-    facts = {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in first.splitlines())}
-    vector = sorted(flag for flag in facts.get("flags", "").split() if flag.startswith(("sse", "avx", "fma", "amx")))
-    return facts.get("model name", platform.machine()), " ".join(vector)
-
-
-def cpu_features() -> str:
-    """The CPU's vector instructions, and the settings that keep libraries from using some of them."""
-    names = (
-        "NPY_DISABLE_CPU_FEATURES",
-        "OPENBLAS_CORETYPE",
-        "NUMBA_CPU_NAME",
-        "NUMBA_CPU_FEATURES",
-        "ATEN_CPU_CAPABILITY",
-    )
-    return " ".join([processor()[1], *(f"{name}={os.environ[name]}" for name in names if name in os.environ)])
-
-
 def task_record(stage: str, started: datetime, jobs: Iterable[JobRecord], seconds: float) -> TaskRecord:
     return TaskRecord(
         stage=stage,
         command=shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
         attempt=int(os.environ.get("CHIRPCHECK_ATTEMPT", "1")),
         host=platform.node(),
-        cpu_model=processor()[0],
+        cpu_model=processor().get("model name", platform.machine()),
         cpu_features=cpu_features(),
         started=started,
         finished=datetime.now(UTC),

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+from chirpcheck.report.shown import shown_posteriors
+
+from chirpcheck.artifacts.paths import PLAN
+from chirpcheck.stages import summarise
+from chirpcheck.stages.folder import task_folder
+from chirpcheck.stages.task import recorded
+
+with task_folder() as root:
+    with recorded("summarise", root, [PLAN, Path("measurements")], [Path("tables"), Path("summary.json")]):
+        summarise.run(root)
+    Path("shown.txt").write_text("".join(f"{path}\n" for path in shown_posteriors(root)))

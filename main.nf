@@ -1,0 +1,53 @@
+#!/usr/bin/env nextflow
+
+// campaign.yaml - PLAN - INJECT - RECOVER - RESIDUAL - SUMMARISE - REPORT - RECORD
+// Each task makes a part of the results folder, and is handed only the parts that it needs.
+
+include { PLAN      } from './modules/plan'
+include { INJECT    } from './modules/inject'
+include { RECOVER   } from './modules/recover'
+include { RESIDUAL  } from './modules/residual'
+include { SUMMARISE } from './modules/summarise'
+include { REPORT    } from './modules/report'
+include { RECORD    } from './modules/record'
+
+include { help ; refuse                          } from './modules/support/parameters'
+include { submission ; sourceParts               } from './modules/support/submission'
+include { readBatches ; workFor ; after          } from './modules/support/batches'
+include { claim ; gather ; gatherAll ; conclude  } from './modules/support/results'
+include { history                                } from './modules/support/history'
+
+workflow {
+    if (params.help.toString() == 'true') {
+        println(help())
+    }
+    else {
+        def lock = claim()
+        workflow.onComplete = { lock.close() }
+        CAMPAIGN()
+    }
+}
+
+workflow CAMPAIGN {
+    PLAN(submission(), sourceParts())
+    PLAN.out.refusal.map { message -> refuse(message.text) }
+    def plan = PLAN.out.part
+    def source = plan.map { part -> part.resolve('inputs/source') }
+    def files = plan.map { part -> part.resolve('inputs/files') }
+
+    def planned = PLAN.out.batches.flatMap { folder -> readBatches(folder) }
+    def injected = after(planned, 'inject', INJECT(workFor(planned, 'inject'), files, source))
+    def recovered = after(injected, 'recover', RECOVER(workFor(injected, 'recover'), files, source))
+    def measured = after(recovered, 'residual', RESIDUAL(workFor(recovered, 'residual'), files, source))
+
+    // What this run and earlier ones have measured, even if that is nothing.
+    def measurements = measured.count().map { _count -> gatherAll('measurements') }
+    def records = measurements.map { _part -> gatherAll('records') }
+
+    SUMMARISE(plan, measurements, records, source)
+    def summary = SUMMARISE.out.part
+    def shown = SUMMARISE.out.shown.map { list -> gather('shown', list.readLines()) }
+    def report = REPORT(plan, summary, shown, records, source)
+    def store = RECORD(plan, summary, report, records, report.map { _part -> history() }, source)
+    plan.combine(summary).combine(report).combine(store).map { parts -> conclude(parts) }
+}

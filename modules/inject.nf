@@ -1,0 +1,22 @@
+include { mounts ; python } from './support/task'
+
+// Makes a batch's strain, and the PSDs that its recoveries are given.
+process INJECT {
+    tag "${batch.name}"
+    label 'process_low'
+    containerOptions { mounts() }
+
+    input:
+    tuple val(batch), path('inject.json'), path(parts, stageAs: 'parts/earlier?')
+    path 'parts/plan/inputs/files'
+    path 'source'
+
+    output:
+    tuple val(batch), path('out')
+
+    script:
+    "${python(task)} inject.py"
+
+    stub:
+    "mkdir out"
+}

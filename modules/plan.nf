@@ -1,0 +1,26 @@
+include { mounts ; python } from './support/task'
+
+// Checks the campaign, and puts the work that the results folder lacks into batches.
+process PLAN {
+    label 'process_single'
+    containerOptions { mounts() }
+
+    input:
+    path 'submission'
+    path source, stageAs: 'source/*'
+
+    output:
+    path 'out', emit: part
+    path 'batches', emit: batches
+    path 'refusal.txt', emit: refusal, optional: true
+
+    script:
+    "${python(task)} plan.py"
+
+    stub:
+    """
+    mkdir -p out/inputs/source out/inputs/files batches/00000
+    echo '{"reused": [], "inject": 1, "recover": 1, "residual": 1, "cpu_seconds": 1, "memory_mb": 1}' > batches/00000/batch.json
+    touch batches/00000/inject.json batches/00000/recover.json batches/00000/residual.json
+    """
+}

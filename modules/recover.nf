@@ -1,0 +1,22 @@
+include { mounts ; python } from './support/task'
+
+// Samples a batch's posteriors. It is staged neither the plan nor any truth.
+process RECOVER {
+    tag "${batch.name}"
+    label 'process_long'
+    containerOptions { mounts() }
+
+    input:
+    tuple val(batch), path('recover.json'), path(parts, stageAs: 'parts/earlier?')
+    path 'parts/plan/inputs/files'
+    path 'source'
+
+    output:
+    tuple val(batch), path('out')
+
+    script:
+    "${python(task, batch)} recover.py"
+
+    stub:
+    "mkdir out"
+}

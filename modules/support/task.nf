@@ -1,0 +1,61 @@
+// How a task starts Python, and the folders that it shares with other tasks.
+
+include { countParameter ; pathParameter ; refuse } from './parameters'
+
+// Nextflow passes these paths to the shell and to the container engine unquoted.
+def isPlain(path) {
+    return path.toString() ==~ /[\p{L}\p{N}_.\/+@%=-]+/
+}
+
+// Belongs to one results folder, and outlives a run, so that the next finds the recoveries that this one finished.
+def keptFolder() {
+    return workflow.workDir.resolve("kept-${pathParameter('outdir').toUriString().md5()}")
+}
+
+def runFolder() {
+    return workflow.workDir.resolve("run-${workflow.start.toInstant().toEpochMilli()}-${workflow.sessionId}")
+}
+
+// Holds bytecode and numba's machine code from task to task, and from run to run.
+def cacheFolder() {
+    def wanted = file(params.cache.toString(), glob: false)
+    return isPlain(wanted) && wanted.mkdirs() && wanted.canWrite() ? wanted : workflow.workDir.resolve('cache')
+}
+
+def sharedFolders() {
+    def sharesDisk = workflow.workDir.scheme == 'file' && params.shared_disk.toString() == 'true'
+    return sharesDisk ? [CACHE: cacheFolder(), KEPT: keptFolder(), JOURNALS: runFolder().resolve('journals')] : [:]
+}
+
+def prepareTasks() {
+    def unusable = [workflow.workDir, projectDir].find { folder -> folder.scheme == 'file' && !isPlain(folder) }
+    if (unusable) {
+        refuse("tasks cannot run from ${unusable}. Choose a path without spaces or punctuation, or use `chirpcheck run`.")
+    }
+    def needed = workflow.containerEngine == 'apptainer' ? params.image : workflow.containerEngine ? 'given' : params.setup.prefix
+    if (!needed && !workflow.stubRun) {
+        refuse("the tasks' environment is not installed. Run `chirpcheck setup`, with `--engine native` for -profile native.")
+    }
+    sharedFolders().each { _name, folder -> folder.mkdirs() }
+}
+
+def mounts() {
+    def flag = workflow.containerEngine == 'apptainer' ? '-B' : '-v'
+    return sharedFolders().collect { _name, folder -> "${flag} ${folder}:${folder}" }.join(' ')
+}
+
+// A recovery is taken to hang after 100 times the estimate for its batch's average, and never before an hour.
+def hangSeconds(batch) {
+    def minutes = countParameter('unit_minutes')
+    return minutes ? 60 * minutes : Math.max(3600d, 100d * batch.cpu_seconds / batch.recover).toLong()
+}
+
+def python(task, batch = null) {
+    def shared = sharedFolders()
+    def settings = [ATTEMPT: task.attempt, CACHE: shared.CACHE]
+    if (batch) {
+        settings += [UNIT_SECONDS: hangSeconds(batch), KEPT: shared.KEPT, JOURNAL: shared.JOURNALS?.resolve(batch.name)]
+    }
+    def assignments = settings.findAll { _name, value -> value != null }.collect { name, value -> "CHIRPCHECK_${name}=${value}" }
+    return "${assignments.join(' ')} python -IB source/bin/enter.py"
+}

@@ -1,0 +1,54 @@
+"""`chirpcheck run`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chirpcheck.campaign.load import read_campaign
+from chirpcheck.commands.options import EngineOption, NextflowArguments, NextflowOption, Outdir, WorkOption
+from chirpcheck.errors import ChirpcheckError
+from chirpcheck.launch.commit import source_commit
+from chirpcheck.launch.home import home
+from chirpcheck.launch.installation import engine_for, install
+from chirpcheck.launch.pipeline import Launch, run_pipeline
+from chirpcheck.launch.tools import nextflow_script
+from chirpcheck.layout import PIPELINE
+
+
+def run(
+    campaign: Annotated[Path, typer.Argument(help="The campaign file.")],
+    outdir: Outdir,
+    arguments: NextflowArguments = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Tasks at once. By default one a core.")] = None,
+    batch_size: Annotated[int | None, typer.Option(min=1, help="Recoveries in one task.")] = None,
+    fail_on_verdict: Annotated[
+        bool, typer.Option("--fail-on-verdict", help="Exit with 1 if a verdict is `fail`.")
+    ] = False,
+    engine: EngineOption = None,
+    work_dir: WorkOption = None,
+    nextflow: NextflowOption = None,
+) -> None:
+    """Run a campaign and print its verdicts. Run again, it does only what the results folder lacks."""
+    from chirpcheck.report.terminal import print_results
+
+    read_campaign(campaign)  # most mistakes are found here, before any set-up
+    launch = Launch(
+        pipeline=PIPELINE,
+        installation=install(PIPELINE, home(), engine or engine_for(arguments or [])),
+        nextflow=nextflow or nextflow_script(PIPELINE, home()),
+        campaign=campaign,
+        results=outdir.resolve(),
+        cache=home() / "cache",
+        work_parent=work_dir,
+        parameters={"workers": workers, "batch_size": batch_size, "commit": source_commit()},
+        arguments=arguments or [],
+    )
+    run_pipeline(launch)
+    print_results(outdir)
+    summary = json.loads((outdir / "summary.json").read_bytes())
+    if failed := summary["counts"]["failed"]:
+        raise ChirpcheckError(f"{failed} of {summary['counts']['n']} recoveries failed; the report lists them")
+    if fail_on_verdict and summary["verdict"] == "fail":
+        raise ChirpcheckError("the campaign's verdict is `fail`")

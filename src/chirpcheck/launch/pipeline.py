@@ -1,0 +1,145 @@
+"""One run of main.nf, from the work folder to the error message."""
+
+import os
+import re
+import shutil
+import signal
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from chirpcheck.errors import ChirpcheckError, InputError
+from chirpcheck.hashing import content_key
+from chirpcheck.launch.display import Display
+from chirpcheck.launch.home import exclusive, home
+from chirpcheck.launch.installation import Installation
+from chirpcheck.launch.process import supervise
+from chirpcheck.launch.progress import PIPELINE_INFO, is_running
+from chirpcheck.launch.source import cached_source
+
+TAKES_A_FILE = ("-c", "-config", "-params-file")
+
+
+class Interrupted(ChirpcheckError):
+    exit_status = 128 + signal.SIGINT
+
+
+@dataclass(frozen=True)
+class Launch:
+    pipeline: Path
+    installation: Installation
+    nextflow: Path
+    campaign: Path
+    results: Path
+    cache: Path | None
+    """For compiled code. None: a new one in the work folder."""
+    work_parent: Path | None = None
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    arguments: Sequence[str] = ()
+    """The user's own, for Nextflow."""
+    environment: Mapping[str, str] = field(default_factory=lambda: os.environ)
+
+
+def is_plain(path: Path) -> bool:
+    """Nextflow passes the paths of the pipeline and the work folder to the shell unquoted."""
+    return re.fullmatch(r"[\w./+@%=-]+", str(path)) is not None
+
+
+def work_folder(results: Path, parent: Path | None) -> Path:
+    """The same for every run into one results folder, so that a run finds what a broken one finished."""
+    name = f"chirpcheck-work-{os.getuid()}-{content_key(str(results))}"
+    if parent is not None:
+        if not is_plain(parent.resolve()):
+            raise InputError(f"tasks cannot run in {parent.resolve()}; choose a path without spaces or punctuation")
+        return parent.resolve() / name
+    if is_plain(results):
+        return results / ".work"  # on a cluster, this is where nodes can surely reach
+    for folder in (home().resolve(), Path(tempfile.gettempdir()).resolve()):
+        if is_plain(folder) and os.access(folder, os.W_OK):
+            return folder / name
+    raise InputError("tasks need a folder whose path has no spaces or punctuation; name one with --work-dir")
+
+
+def from_anywhere(arguments: Sequence[str]) -> list[str]:
+    """Nextflow starts in the work folder, so that it leaves nothing in the user's and reads no stray config."""
+    return [str(Path(word).absolute()) if flag in TAKES_A_FILE else word for flag, word in pairwise(["", *arguments])]
+
+
+def command(launch: Launch, work: Path) -> list[str]:
+    cache = launch.cache.resolve() if launch.cache else None
+    if cache is None or not is_plain(cache) or not os.access(cache if cache.exists() else cache.parent, os.W_OK):
+        cache = work / "cache"
+    given = {"campaign": launch.campaign.absolute(), "outdir": launch.results, "cache": cache, **launch.parameters}
+    log = launch.results / PIPELINE_INFO / "nextflow.log"
+    return [
+        *(str(launch.nextflow), "-log", str(log), "run", str(cached_source(launch.pipeline, cache) / "main.nf")),
+        *(f"--{name}={value}" for name, value in given.items() if value is not None),
+        *from_anywhere(launch.arguments),
+    ]
+
+
+def failure(status: int, output: Path, results: Path) -> ChirpcheckError:
+    resume = "Finished recoveries are kept; run the same command to go on."
+    if status in (-signal.SIGINT, -signal.SIGTERM, -signal.SIGHUP):
+        return Interrupted(f"interrupted. {resume}")
+    if status < 0:
+        return ChirpcheckError(f"Nextflow was killed. {resume}")
+    text = output.read_text(errors="replace")
+    cause = text[text.index("ERROR ~") :] if "ERROR ~" in text else text[-3000:]
+    return ChirpcheckError(f"the pipeline failed. {resume} Its logs are in {results / PIPELINE_INFO}.\n{cause.strip()}")
+
+
+@contextmanager
+def claimed(results: Path) -> Iterator[None]:
+    """Keep other runs out of the folder. Bad input leaves no new folder behind."""
+
+    def refuse() -> None:
+        raise InputError(f"another run is writing to {results}; `chirpcheck status` shows its progress")
+
+    is_new = not results.exists()
+    try:
+        (results / PIPELINE_INFO).mkdir(parents=True, exist_ok=True)
+        (results / PIPELINE_INFO / "launch.lock").touch()
+    except OSError as error:
+        raise InputError(f"cannot write to {results} ({error.strerror}); choose another --outdir") from error
+    with exclusive(results / PIPELINE_INFO / "launch.lock", refuse):
+        if is_running(results):
+            refuse()
+        try:
+            yield
+        except InputError:
+            if is_new:
+                shutil.rmtree(results)
+            raise
+
+
+def run_pipeline(launch: Launch) -> None:
+    """`launch.results` is an absolute path. The work folder is deleted once the results are complete."""
+    with claimed(launch.results):
+        work = work_folder(launch.results, launch.work_parent)
+        work.mkdir(parents=True, exist_ok=True, mode=0o755)
+        if work.stat().st_uid != os.getuid():
+            raise InputError(f"the work folder {work} belongs to another user; name another with --work-dir")
+        refusal, output = work / "refusal.txt", launch.results / PIPELINE_INFO / "output.txt"
+        refusal.unlink(missing_ok=True)
+        launch.installation.save(work / "setup.json")
+        environment = {
+            **launch.environment,
+            "CHIRPCHECK_REFUSAL": str(refusal),
+            "CHIRPCHECK_SETUP": str(work / "setup.json"),
+            "NXF_ANSI_LOG": "false",
+            "NXF_DISABLE_PARAMS_TYPE_DETECTION": "true",
+            "NXF_WORK": str(work / "tasks"),
+        }
+        display = Display(launch.results)
+        with display.bar:
+            status = supervise(command(launch, work), work, environment, output, display.update)
+        if refusal.exists():
+            raise InputError(refusal.read_text(encoding="utf-8").replace(f"{Path.cwd()}/", ""))
+        if status:
+            raise failure(status, output, launch.results)
+        with suppress(OSError):  # the results are whole, whatever a network file system still holds open
+            shutil.rmtree(work)
