@@ -13,8 +13,8 @@ from chirpcheck.campaign.inject import Inject, Noise
 from chirpcheck.campaign.limits import MAX_ARMS
 from chirpcheck.campaign.model import Campaign, Level
 from chirpcheck.campaign.recover import Analysis, Recover, Sampler
-from chirpcheck.campaign.settings import Prior, Segment
-from chirpcheck.campaign.source import Keys, Source
+from chirpcheck.campaign.settings import Keys, Prior, Segment
+from chirpcheck.campaign.source import Source
 
 CONTROL = "control"
 MERGED = (Level, Inject, Recover, Noise, Sampler)  # any other setting is replaced whole

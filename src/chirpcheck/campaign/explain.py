@@ -9,7 +9,8 @@ from pydantic_core import ErrorDetails
 
 from chirpcheck.campaign.model import Campaign, Steps
 from chirpcheck.campaign.parameters import suggestion
-from chirpcheck.campaign.source import Keys, Source
+from chirpcheck.campaign.settings import Keys
+from chirpcheck.campaign.source import Source
 from chirpcheck.errors import InputError
 
 SHOWN = 8

@@ -5,8 +5,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel
 
-from chirpcheck.campaign.settings import NamesFile
-from chirpcheck.campaign.source import Keys
+from chirpcheck.campaign.settings import Keys, NamesFile
 
 Model = TypeVar("Model", bound=BaseModel)
 Rename = Callable[[str, Keys], str]

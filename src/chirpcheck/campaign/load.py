@@ -13,7 +13,8 @@ from chirpcheck.campaign.explain import explained
 from chirpcheck.campaign.files import with_files_renamed
 from chirpcheck.campaign.inject import Inject
 from chirpcheck.campaign.model import Campaign, Level
-from chirpcheck.campaign.source import Keys, Source, read_yaml
+from chirpcheck.campaign.settings import Keys
+from chirpcheck.campaign.source import Source, read_yaml
 from chirpcheck.campaign.structure import check_structure
 from chirpcheck.errors import InputError
 from chirpcheck.hashing import KEY_LENGTH, file_sha256
@@ -26,6 +27,14 @@ class Loaded:
     files: dict[str, Path]
     """Where each of those is now."""
     source: Source
+    written: dict[str, str]
+    """How the campaign spelt each of them."""
+
+    def with_names_as_written(self, message: str, inputs: Path) -> str:
+        """The user knows nothing of the copies under `inputs`."""
+        for name, written in self.written.items():
+            message = message.replace(str(inputs / name), written)
+        return message
 
     def copy_files(self, inputs: Path) -> None:
         for name, path in self.files.items():
@@ -65,7 +74,8 @@ def load_campaign(path: Path, located: Mapping[str, Path] | None = None) -> Load
             files[resolved[written]] = found
         return resolved[written]
 
-    return Loaded(with_files_renamed(campaign, resolve), files, source)
+    renamed = with_files_renamed(campaign, resolve)
+    return Loaded(renamed, files, source, {name: written for written, name in resolved.items()})
 
 
 def _with_ladders_as_factors(campaign: Campaign, source: Source) -> Campaign:

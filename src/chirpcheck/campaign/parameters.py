@@ -6,15 +6,18 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+
+def spin_names(body: str) -> tuple[str, ...]:
+    return f"a_{body}", f"tilt_{body}", f"cos_tilt_{body}", f"chi_{body}", f"chi_{body}_in_plane"
+
+
 MASS_SCALES = ("mass_1", "mass_2", "chirp_mass", "total_mass")
 MASS_RATIOS = ("mass_ratio", "symmetric_mass_ratio")
 MASSES = (*MASS_SCALES, *MASS_RATIOS, *(f"{name}_source" for name in MASS_SCALES))
 DISTANCES = ("luminosity_distance", "redshift", "comoving_distance", "network_snr")
-SPINS = tuple(
-    name.format(body) for body in (1, 2) for name in ("a_{}", "tilt_{}", "cos_tilt_{}", "chi_{}", "chi_{}_in_plane")
-)
+SPINS = (*spin_names("1"), *spin_names("2"))
 SPIN_AZIMUTHS = ("phi_12", "phi_jl")
-ANGLES = ("theta_jn", "cos_theta_jn", "psi", "phase", "delta_phase", "ra", "dec")
+ANGLES = ("theta_jn", "cos_theta_jn", "psi", "phase", "ra", "dec")
 MATTER_AND_ORBIT = ("lambda_1", "lambda_2", "eccentricity")
 NAMES = (*MASSES, *DISTANCES, *SPINS, *SPIN_AZIMUTHS, *ANGLES, *MATTER_AND_ORBIT, "geocent_time")
 

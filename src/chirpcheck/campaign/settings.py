@@ -1,5 +1,7 @@
 """The settings that injection and recovery share: detectors, the segment, waveforms and priors."""
 
+import os
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
@@ -18,6 +20,8 @@ class NamesFile:
 # Users write a path relative to the campaign. Loading turns it into `files/<digest>/<name>`, relative to
 # `inputs/`, so any key that hashes the settings hashes the file's content too.
 File = Annotated[str, NamesFile]
+Keys = tuple[str | int, ...]
+"""The place of a value in the campaign file."""
 DetectorName = Literal["H1", "L1", "V1", "K1", "I1", "G1"]
 
 
@@ -95,6 +99,8 @@ class Waveform(Settings):
     """LALSimulation waveform options, such as PhenomXPrecVersion."""
     file: File | None = None
     """The LVCNR file, for NR_hdf5."""
+    data: tuple[File, ...] = ()
+    """Data files that LALSimulation needs for this approximant, under the names that it looks for."""
 
     @model_validator(mode="before")
     @classmethod
@@ -110,6 +116,13 @@ class Waveform(Settings):
         ):
             raise ValueError("modes must list pairs [l, m] with l from 2 to 8 and |m| <= l, such as [[2, 2], [3, 3]]")
         return self
+
+    def expose_data(self, inputs: Path) -> None:
+        """Let LALSimulation find `data`. Call this before the first waveform is made."""
+        if self.data:
+            folders = [str((inputs / file).parent.absolute()) for file in self.data]
+            folders += os.environ.get("LAL_DATA_PATH", "").split(":")
+            os.environ["LAL_DATA_PATH"] = ":".join(dict.fromkeys(filter(None, folders)))
 
 
 class Prior(Settings):

@@ -10,9 +10,9 @@ from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from chirpcheck.campaign.limits import MAX_FILE_BYTES, MAX_NESTING, MAX_VALUES
+from chirpcheck.campaign.settings import Keys
 from chirpcheck.errors import InputError
 
-Keys = tuple[str | int, ...]
 TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 MERGE_TAG = "tag:yaml.org,2002:merge"
 

@@ -7,7 +7,8 @@ from chirpcheck.campaign.arms import ArmSettings
 from chirpcheck.campaign.inject import Inject
 from chirpcheck.campaign.limits import MAX_UNITS
 from chirpcheck.campaign.model import Campaign
-from chirpcheck.campaign.source import Keys, Source
+from chirpcheck.campaign.settings import Keys
+from chirpcheck.campaign.source import Source
 
 
 def check_structure(campaign: Campaign, arms: Sequence[ArmSettings], source: Source) -> None:

@@ -1,0 +1,184 @@
+"""Working out one arm in full."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bilby.core.prior import PriorDict
+
+from chirpcheck.artifacts.plan import Arm
+from chirpcheck.campaign.arms import ArmSettings
+from chirpcheck.campaign.load import Loaded
+from chirpcheck.campaign.structure import check_unit_count
+from chirpcheck.errors import ChirpcheckError
+from chirpcheck.formats.binary import Values
+from chirpcheck.formats.priors import load_prior
+from chirpcheck.planning.duration import check_signals_fit, early_fraction, signal_seconds
+from chirpcheck.planning.injections import given_rows
+from chirpcheck.planning.recovery import Recoveries, envelope_priors
+from chirpcheck.planning.reference import at_recovery_reference
+from chirpcheck.planning.stretches import event_stretch, noise_stretches
+from chirpcheck.planning.support import check_drawn_from, in_prior_terms, outside_prior
+from chirpcheck.planning.truths import Truths, binary_snr, injected_waveform
+from chirpcheck.planning.units import ArmPlan, Injection
+from chirpcheck.planning.waveform_checks import check_injected
+from chirpcheck.simulate.window import roll_off
+
+EARLY_FRACTION_REPORTED = 1e-4
+
+
+class ArmPlanner:
+    def __init__(self, loaded: Loaded, arms: Sequence[ArmSettings], inputs: Path) -> None:
+        self.campaign, self.source, self.inputs, self.control = loaded.campaign, loaded.source, inputs, arms[0]
+        self.recoveries = Recoveries(inputs, self.source, is_event=self.campaign.event is not None)
+        self.notes: list[str] = []
+        self._signal_notes: dict[str, list[str]] = {}
+        for arm in arms:
+            self.recoveries.check_inputs(arm)
+        for arm in arms:
+            self.recoveries.prior(arm)
+        if injections := self.campaign.injections:
+            given = given_rows(self.campaign, injections, inputs, self.source)
+            check_unit_count(self.campaign, arms, len(given.rows), self.source)
+            self.truths = Truths(given, self.control, inputs, self.source)
+            self.notes = given.notes
+            if injections.drawn_from_prior:
+                self._check_claim()
+
+    def plan(self, arm: ArmSettings) -> ArmPlan:
+        return self._event(arm) if self.campaign.event else self._injected(arm)
+
+    def _arm(self, arm: ArmSettings, **facts: Any) -> Arm:
+        method, reason, cpu_seconds = self.recoveries.method(arm)
+        prior = self.recoveries.prior(arm)
+        return Arm(
+            name=arm.name,
+            levels=arm.levels,
+            inject=arm.inject,
+            analysis=arm.analysis,
+            method=method,
+            method_reason=reason,
+            cpu_seconds=cpu_seconds,
+            prior=_written_out(prior.priors),
+            prior_bounds=prior.bounds,
+            **facts,
+        )
+
+    def _event(self, arm: ArmSettings) -> ArmPlan:
+        stretches, notes = {}, []
+        for name, file in sorted((self.campaign.event or {}).items()):
+            with self.source.at(("event", name)):
+                stretch, flagged = event_stretch(file, name, arm.analysis, self.inputs)
+            stretches[str(name)] = [stretch]
+            notes += flagged
+        return ArmPlan(self._arm(arm, truths_follow_prior=False, notes=notes), [Injection()], 1, stretches)
+
+    def _injected(self, arm: ArmSettings) -> ArmPlan:
+        analysis, binaries = arm.analysis, self.truths.of(arm)
+        notes = list(self._checked_signals(arm, binaries))
+        priors = self.recoveries.prior(arm).priors
+        truths, withheld = at_recovery_reference(binaries, injected_waveform(arm), analysis, self.inputs)
+        truths = in_prior_terms(truths, priors, analysis.cosmology)
+        outside = outside_prior(truths, priors, analysis.cosmology)
+        injections = [
+            Injection(binary, truth, names, self._is_selected(binary, arm), self.truths.given.seed_of(index))
+            for index, (binary, truth, names) in enumerate(zip(binaries, truths, outside, strict=True))
+        ]
+        paired = self._is_paired(arm)
+        notes += _notes(injections, withheld, paired)
+        follows = self._follows_prior(arm, priors)
+        whole = self._arm(arm, truths_follow_prior=follows, paired=paired, withheld=withheld, notes=notes)
+        repeats = arm.repeats(self.campaign)
+        return ArmPlan(whole, injections, repeats, self._stretches(arm, len(binaries) * repeats), self._envelopes(arm))
+
+    def _checked_signals(self, arm: ArmSettings, binaries: list[Values]) -> list[str]:
+        waveform, segment, source = injected_waveform(arm), arm.analysis.segment, self.source
+        edge = roll_off(segment) if arm.inject.noise.kind == "real" else 0.0
+        key = repr((waveform, segment, arm.inject.parameters, edge))
+        if key not in self._signal_notes:
+            is_changed = arm.inject.parameters != self.control.inject.parameters
+            keys = ("inject", "parameters") if is_changed else ("segment", "duration")
+            with source.at(arm.origin(source, *keys)):
+                check_signals_fit(binaries, segment, segment.trigger_time, edge=edge)
+            with source.at(arm.origin(source, "inject", "waveform")):
+                check_injected(waveform, binaries, segment, self.inputs)
+            self._signal_notes[key] = self._early_notes(arm, binaries)
+        return self._signal_notes[key]
+
+    def _early_notes(self, arm: ArmSettings, binaries: list[Values]) -> list[str]:
+        waveform, segment = injected_waveform(arm), arm.analysis.segment
+        index = max(range(len(binaries)), key=lambda index: signal_seconds(binaries[index], segment.f_low))
+        try:
+            fraction = early_fraction(binaries[index], waveform, arm.analysis, self.inputs)
+        except (RuntimeError, ChirpcheckError):  # that unit is then recorded as failed
+            return []
+        if fraction < EARLY_FRACTION_REPORTED:
+            return []
+        squared = binary_snr(binaries[index], arm, self.inputs) ** 2
+        return [
+            f"Higher modes start before the segment: in the longest injection ({index}) that part holds "
+            f"{fraction * squared:.2g} of a squared SNR of {squared:.4g}. Injection and recovery treat it alike."
+        ]
+
+    def _is_selected(self, binary: Values, arm: ArmSettings) -> bool:
+        try:
+            return not arm.inject.min_optimal_snr or binary_snr(binary, arm, self.inputs) >= arm.inject.min_optimal_snr
+        except (RuntimeError, ChirpcheckError):  # it must count as failed, not vanish
+            return True
+
+    def _is_paired(self, arm: ArmSettings) -> bool:
+        def noise_source(each: ArmSettings) -> tuple[object, ...]:
+            noise = each.inject.noise
+            recorded = (noise.strain, noise.exclude) if noise.kind == "real" else None
+            return each.analysis.segment.duration, recorded
+
+        return noise_source(arm) == noise_source(self.control)
+
+    def _follows_prior(self, arm: ArmSettings, priors: PriorDict) -> bool:
+        given, inject = self.truths.given, arm.inject
+        if given.drawn_from is None or given.grid != [{}] or inject.parameters or inject.min_optimal_snr:
+            return False
+        if injected_waveform(arm).file or injected_waveform(self.control).file:
+            return False
+        if given.drawn_from == arm.analysis.recover.prior:
+            return True
+        drawn = load_prior(given.drawn_from, self.inputs, arm.analysis.segment.trigger_time, self.campaign.cosmology)
+        return _written_out(drawn) == _written_out(priors)
+
+    def _check_claim(self) -> None:
+        priors, cosmology = self.recoveries.prior(self.control).priors, self.campaign.cosmology
+        truths = in_prior_terms(self.truths.of(self.control), priors, cosmology)
+        with self.source.at(("injections", "drawn_from_prior")):
+            check_drawn_from(truths, priors, cosmology)
+
+    def _stretches(self, arm: ArmSettings, count: int) -> dict[str, Any]:
+        noise, analysis = arm.inject.noise, arm.analysis
+        with self.source.at(arm.origin(self.source, "inject", "noise")):
+            names = analysis.detectors if noise.kind == "real" else ()
+            return {name: noise_stretches(noise, name, count, analysis, self.inputs) for name in names}
+
+    def _envelopes(self, arm: ArmSettings) -> dict[str, Any]:
+        error = arm.inject.calibration
+        with self.source.at(arm.origin(self.source, "inject", "calibration")):
+            return (
+                envelope_priors(arm.analysis, error.envelope, error.nodes, self.inputs) if error.kind == "drawn" else {}
+            )
+
+
+def _written_out(priors: PriorDict) -> dict[str, str]:
+    return {name: repr(prior) for name, prior in sorted(priors.items())}
+
+
+def _notes(injections: Sequence[Injection], withheld: dict[str, str], paired: bool) -> list[str]:
+    notes = []
+    if counts := Counter(name for injection in injections for name in injection.outside_prior):
+        listed = ", ".join(f"{name} ({count} of {len(injections)})" for name, count in sorted(counts.items()))
+        notes.append(f"Truths outside the prior's support: {listed}.")
+    if left_out := sum(not injection.selected for injection in injections):
+        notes.append(f"{left_out} of {len(injections)} injections are below min_optimal_snr and are not recovered.")
+    if withheld:
+        notes.append(f"Withheld, since {next(iter(withheld.values()))}: {', '.join(withheld)}.")
+    if not paired:
+        notes.append("Unpaired: its noise is not the control's.")
+    return notes

@@ -1,0 +1,61 @@
+"""From a loaded campaign to its plan."""
+
+from pathlib import Path
+
+import numpy as np
+from astropy.cosmology import realizations
+
+from chirpcheck.artifacts.plan import Plan, Unit
+from chirpcheck.campaign.arms import arm_settings
+from chirpcheck.campaign.load import Loaded
+from chirpcheck.campaign.parameters import NAMES, suggestion
+from chirpcheck.campaign.source_digest import imported_files
+from chirpcheck.errors import InputError
+from chirpcheck.hashing import content_key
+from chirpcheck.planning.arms import ArmPlanner
+from chirpcheck.planning.declared import declared_science
+
+KEYED_STAGES = ("inject", "recover", "residual")
+COSMOLOGIES = (*realizations.available, "Planck15_LAL")
+CLAIMABLE = (*NAMES, "chi_eff", "chi_p", "lambda_tilde")
+
+
+def build_plan(loaded: Loaded, inputs: Path, lock_digest: str, sample: int | None = None) -> Plan:
+    """Copies the campaign's files to `inputs`, and checks all that can be checked before sampling."""
+    campaign = loaded.campaign
+    _check_words(loaded)
+    loaded.copy_files(inputs)
+    settings = arm_settings(campaign, loaded.source)
+    try:
+        planner = ArmPlanner(loaded, settings, inputs)
+        planned = [planner.plan(arm) for arm in settings]
+    except InputError as error:
+        raise InputError(loaded.with_names_as_written(str(error), inputs)) from None
+    files = {stage: imported_files(f"chirpcheck.stages.{stage}") for stage in KEYED_STAGES}
+    digests = {stage: content_key(each) for stage, each in files.items()}
+    code = {stage: content_key(digest, lock_digest) for stage, digest in digests.items()}
+    units = [unit for each in planned for unit in each.units(campaign.seed, code)]
+    arms = tuple(each.arm for each in planned)
+    return Plan(
+        campaign=campaign,
+        arms=arms,
+        units=tuple(units if sample is None else _sampled(units, sample, campaign.seed)),
+        source_digests=digests,
+        source_files=files,
+        sample=sample,
+        lock_digest=lock_digest,
+        declared=declared_science(campaign, arms, planner.notes),
+    )
+
+
+def _check_words(loaded: Loaded) -> None:
+    if (cosmology := loaded.campaign.cosmology) not in COSMOLOGIES:
+        raise loaded.source.error(["cosmology"], f"unknown cosmology; {suggestion(cosmology, COSMOLOGIES)}")
+    for name in loaded.campaign.claim:
+        if name not in CLAIMABLE:
+            raise loaded.source.error(["claim", name], f"unknown parameter; {suggestion(name, CLAIMABLE)}")
+
+
+def _sampled(units: list[Unit], count: int, seed: int) -> list[Unit]:
+    selected = [unit for unit in units if unit.selected]
+    return [selected[index] for index in sorted(np.random.default_rng(seed).permutation(len(selected))[:count])]

@@ -1,0 +1,123 @@
+"""`chirpcheck plan`, inside the locked environment: check a campaign and print what a run would do."""
+
+import math
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+from scipy import stats
+
+from chirpcheck.artifacts.plan import Arm, Plan, Unit
+from chirpcheck.campaign.load import load_campaign
+from chirpcheck.errors import reported
+from chirpcheck.planning.batches import START_UP_SECONDS, missing_work
+from chirpcheck.planning.build import build_plan
+
+Z90 = float(stats.norm.ppf(0.95))
+LEVEL = 0.9
+
+
+def show(campaign: Path, forecast: bool, console: Console) -> None:
+    with tempfile.TemporaryDirectory(prefix="chirpcheck-plan-") as folder:
+        plan = build_plan(load_campaign(campaign), Path(folder), lock_digest="")
+        units: dict[str, list[Unit]] = defaultdict(list)
+        for unit in plan.units:
+            if unit.selected:
+                units[unit.arm].append(unit)
+        console.print(_arms_table(plan, units))
+        for line in (*_methods(plan), *_notes(plan), _total(plan), *_precision(plan, units)):
+            console.print(Text(line))
+        if forecast:
+            from chirpcheck.assess.outlook import forecast as outlook
+
+            console.print(outlook(plan, Path(folder)))
+
+
+def _arms_table(plan: Plan, units: dict[str, list[Unit]]) -> Table:
+    table = Table(title=Text(plan.campaign.name), title_justify="left")
+    table.add_column("arm", overflow="fold")
+    table.add_column("truths")
+    for heading in ("units", "method", "CPU each"):
+        table.add_column(heading, justify="right")
+    for arm in plan.arms:
+        cells = (arm.name, _ensemble(arm), f"{len(units[arm.name]):,}", arm.method, _duration(arm.cpu_seconds))
+        table.add_row(*map(Text, cells))
+    return table
+
+
+def _ensemble(arm: Arm) -> str:
+    if arm.inject.waveform is None:
+        return "none"
+    truths = "from its prior" if arm.truths_follow_prior else "fixed"
+    return f"{truths}, zero noise" if arm.inject.noise.kind == "zero" else truths
+
+
+def _duration(seconds: float) -> str:
+    size, unit = (3600, "h") if seconds > 7200 else (60, "min") if seconds > 120 else (1, "s")
+    return f"{seconds / size:,.{0 if seconds / size >= 10 else 1}f} {unit}"
+
+
+def _grouped(plan: Plan, lines: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Each line once, after the arms that it is about."""
+    arms: dict[str, list[str]] = defaultdict(list)
+    for arm, own in zip(plan.arms, lines, strict=True):
+        for line in own:
+            arms[line].append(arm.name)
+    for line, names in arms.items():
+        listed = ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+        yield line if len(names) == len(plan.arms) else f"{listed}: {line}"
+
+
+def _methods(plan: Plan) -> Iterator[str]:
+    return _grouped(plan, [[f"Method {arm.method}: {arm.method_reason}"] for arm in plan.arms])
+
+
+def _notes(plan: Plan) -> list[str]:
+    return [*plan.declared["notes"], *_grouped(plan, [arm.notes for arm in plan.arms])]
+
+
+def _total(plan: Plan) -> str:
+    work = missing_work(plan, ())
+    seconds = sum(each.cpu_seconds for each in work) + START_UP_SECONDS
+    datasets = len({each.units[0].data_key for each in work})
+    return f"Recoveries: {len(work):,}, on {datasets:,} data sets. Estimated CPU time: {_duration(seconds)}."
+
+
+def coverage_margin(count: int) -> float:
+    """How far the 90% Clopper-Pearson interval reaches from the level, when coverage is as it should be."""
+    interval = stats.binomtest(round(LEVEL * count), count).proportion_ci(0.9)
+    return float(max(LEVEL - interval.low, interval.high - LEVEL))
+
+
+def recoveries_for_coverage(tolerance: float) -> int:
+    count = max(10, math.floor(LEVEL * (1 - LEVEL) * (Z90 / tolerance) ** 2))
+    while coverage_margin(count) > tolerance and count < 10**8:
+        count = math.ceil(count * 1.02)
+    return count
+
+
+def _precision(plan: Plan, units: dict[str, list[Unit]]) -> Iterator[str]:
+    noisy = [arm for arm in plan.arms if arm.inject.waveform and arm.inject.noise.kind != "zero" and units[arm.name]]
+    tolerance = plan.campaign.tolerance
+    for count in sorted({len(units[arm.name]) for arm in noisy}, reverse=True)[:3]:
+        yield f"Precision with {count:,} recoveries an arm, as 90% intervals:"
+        yield (
+            f"  mean error ±{Z90 / math.sqrt(count):.2f} posterior sd. The tolerance is {tolerance.bias_sigma:g}, "
+            f"which needs at least {math.ceil((Z90 / tolerance.bias_sigma) ** 2):,}."
+        )
+        yield (
+            f"  coverage of 90% intervals ±{coverage_margin(count):.2f}. The tolerance is {tolerance.coverage:g}, "
+            f"which needs at least {recoveries_for_coverage(tolerance.coverage):,}."
+        )
+    if len(noisy) > 1:
+        yield "  Contrasts between paired arms are usually much sharper, since the noise cancels."
+
+
+if __name__ == "__main__":
+    with reported():
+        show(Path(sys.argv[1]), "--forecast" in sys.argv[2:], Console())

@@ -1,0 +1,87 @@
+"""Truths against a recovery prior: its support, and the claim that they were drawn from it."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from bilby.core.prior import Constraint, PriorDict
+from bilby.gw import conversion
+from scipy import stats
+
+from chirpcheck.errors import InputError
+from chirpcheck.formats.binary import Values
+from chirpcheck.infer.arrays import Columns, Real, rows_of
+from chirpcheck.infer.parameters import PRECESSION, TIDES, with_derived
+from chirpcheck.planning.draws import free_names, parameter_names, spread
+
+PERIODS = {"psi": math.pi, **dict.fromkeys(("phase", "ra", "phi_12", "phi_jl"), math.tau)}
+CLAIM_LEVEL = 1e-4  # the chance of refusing a table that really is drawn from the prior
+FORMULAS: dict[str, Callable[[Columns], Real]] = {
+    "cos_theta_jn": lambda c: np.cos(c["theta_jn"]),
+    "cos_tilt_1": lambda c: np.cos(c["tilt_1"]),
+    "cos_tilt_2": lambda c: np.cos(c["tilt_2"]),
+    "chi_1_in_plane": lambda c: c["a_1"] * np.sin(c["tilt_1"]),
+    "chi_2_in_plane": lambda c: c["a_2"] * np.sin(c["tilt_2"]),
+    "symmetric_mass_ratio": lambda c: c["mass_ratio"] / (1 + c["mass_ratio"]) ** 2,
+    "comoving_distance": lambda c: c["luminosity_distance"] / (1 + c["redshift"]),
+    "delta_lambda_tilde": lambda c: conversion.lambda_1_lambda_2_to_delta_lambda_tilde(
+        c["lambda_1"], c["lambda_2"], c["mass_1"], c["mass_2"]
+    ),
+}
+
+
+def in_prior_terms(binaries: Sequence[Values], priors: PriorDict, cosmology: str) -> list[Values]:
+    """The binaries with every parameter that the prior has, and angles on the prior's own turn of the circle."""
+    columns = _derived(binaries, cosmology)
+    added = {name: columns[name] for name in parameter_names(priors) if name in columns}
+    for name in PERIODS.keys() & added.keys() & set(free_names(priors)):
+        low, high, angle = priors[name].minimum, priors[name].maximum, added[name]
+        if math.isfinite(low):
+            turned = low + (angle - low) % PERIODS[name]
+            added[name] = np.where(((angle < low) | (angle > high)) & (turned <= high), turned, angle)
+    return [binary | extra for binary, extra in zip(binaries, rows_of(added), strict=True)]
+
+
+def outside_prior(truths: Sequence[Values], priors: PriorDict, cosmology: str) -> list[tuple[str, ...]]:
+    """For each truth, the parameters that the prior excludes. What the prior lacks, it fixes at zero."""
+    columns = _derived(truths, cosmology)
+    outside = {}
+    for name, prior in priors.items():
+        if name in columns and not getattr(prior, "required_variables", ()):
+            low, high = (prior.minimum, prior.maximum)
+            slack = 1e-6 if name == "geocent_time" else 1e-9 * np.maximum(1, np.abs(columns[name]))
+            outside[name] = (columns[name] < low - slack) | (columns[name] > high + slack)
+            if name in PERIODS and low == high:
+                outside[name] = np.abs(np.sin(np.pi * (columns[name] - low) / PERIODS[name])) > 1e-9
+    sampled = {name for name, prior in priors.items() if not isinstance(prior, Constraint)}
+    for body in "12":
+        if sampled.isdisjoint(name for name in PRECESSION if body in name):
+            outside[f"tilt_{body}"] = columns[f"chi_{body}_in_plane"] > 1e-6
+        if sampled.isdisjoint((f"a_{body}", f"chi_{body}")):
+            outside[f"chi_{body}"] = np.abs(columns[f"chi_{body}"]) > 1e-6
+    absent = ("eccentricity",) if any(name.startswith("lambda") for name in sampled) else ("eccentricity", *TIDES)
+    outside |= {name: columns[name] != 0 for name in absent}
+    names = sorted(name for name, flags in outside.items() if flags.any())
+    return [tuple(name for name in names if outside[name][index]) for index in range(len(truths))]
+
+
+def check_drawn_from(truths: Sequence[Values], priors: PriorDict, cosmology: str) -> None:
+    fix = "remove drawn_from_prior, or recover with the prior that the table was drawn from"
+    for injection, names in enumerate(outside_prior(truths, priors, cosmology)):
+        if names:
+            raise InputError(f"injection {injection} has {' and '.join(names)} outside the prior; {fix}")
+    columns, reference, names = _derived(truths, cosmology), spread(priors), free_names(priors)
+    for name in (name for name in names if name in columns):
+        p_value = stats.ks_2samp(columns[name], reference[name]).pvalue
+        if p_value < CLAIM_LEVEL / len(names) or (len(truths) > 1 and not np.ptp(columns[name])):
+            raise InputError(
+                f"the table's {name} does not follow the prior (Kolmogorov-Smirnov p = {p_value:.1g}); {fix}"
+            )
+
+
+def _derived(binaries: Sequence[Mapping[str, float]], cosmology: str) -> Columns:
+    names = {name for binary in binaries for name in binary} | {*TIDES, "eccentricity"}
+    names -= {"redshift", *FORMULAS, *(name for name in names if name.endswith(("_source", "_tilde")))}
+    stated = {name: np.array([binary.get(name, 0.0) for binary in binaries]) for name in sorted(names)}
+    columns = with_derived(stated, 0.0, cosmology)
+    return columns | {name: formula(columns) for name, formula in FORMULAS.items()}

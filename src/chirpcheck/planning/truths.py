@@ -1,0 +1,139 @@
+"""Each arm's injected binaries."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from scipy.optimize import brentq
+
+from chirpcheck.campaign.arms import ArmSettings
+from chirpcheck.campaign.settings import Keys, Waveform
+from chirpcheck.campaign.source import Source
+from chirpcheck.errors import ChirpcheckError
+from chirpcheck.formats.binary import BinaryError, Conventions, Values
+from chirpcheck.formats.nr import Simulation, read_nr
+from chirpcheck.planning.binary import check_unambiguous, complete_binary
+from chirpcheck.planning.duration import check_signals_fit
+from chirpcheck.planning.injections import Rows
+from chirpcheck.planning.overrides import overridden
+from chirpcheck.planning.simulation import simulated_binary
+from chirpcheck.planning.waveform_checks import check_injected
+from chirpcheck.simulate.noise import known_psd
+from chirpcheck.simulate.signals import detector_signals, network_snr
+
+TRIAL_DISTANCE = 1000.0
+FARTHEST = 2e5  # Mpc, near redshift 18
+
+
+def binary_snr(binary: Values, arm: ArmSettings, inputs: Path) -> float:
+    """The optimal network SNR with the arm's injected waveform, the known PSD and nominal calibration."""
+    detectors, segment = arm.analysis.detectors, arm.analysis.segment
+    signals = detector_signals(binary, injected_waveform(arm), segment, detectors, inputs)
+    psds = {str(name): known_psd(name, each, segment, inputs) for name, each in detectors.items()}
+    return network_snr(signals, psds, segment.duration)
+
+
+def injected_waveform(arm: ArmSettings) -> Waveform:
+    assert arm.inject.waveform is not None, "the structure checks require one"
+    return arm.inject.waveform
+
+
+class Truths:
+    """Arms that change no injected parameter share the control's binaries, distances included."""
+
+    def __init__(self, given: Rows, control: ArmSettings, inputs: Path, source: Source) -> None:
+        self.given, self.control, self.inputs, self.source = given, control, inputs, source
+        self.segment = control.analysis.segment
+        self.conventions = Conventions(self.segment.f_ref, control.analysis.cosmology)
+        self._simulation = self._simulation_of(control)
+        self._resolved: dict[tuple[tuple[str, float], ...], list[Values]] = {}
+
+    def of(self, arm: ArmSettings) -> list[Values]:
+        changes = tuple(arm.inject.parameters.items())
+        if changes not in self._resolved:
+            self._resolved[changes] = self._resolve(arm)
+        binaries, segment = self._resolved[changes], arm.analysis.segment
+        if shift := segment.trigger_time - self.segment.trigger_time:
+            binaries = [binary | {"geocent_time": binary["geocent_time"] + shift} for binary in binaries]
+        if simulation := self._simulation_of(arm):
+            with self._blaming(arm.origin(self.source, "inject", "waveform"), ""):
+                conformed = [simulated_binary(binary, simulation, self.conventions, segment) for binary in binaries]
+            is_new = injected_waveform(arm).file != injected_waveform(self.control).file
+            return conformed if is_new else binaries
+        return binaries
+
+    def _simulation_of(self, arm: ArmSettings) -> Simulation | None:
+        waveform = injected_waveform(arm)
+        if waveform.file is None:
+            return None
+        with self.source.at(arm.origin(self.source, "inject", "waveform")):
+            waveform.expose_data(self.inputs)
+            return read_nr(self.inputs / waveform.file)
+
+    def _resolve(self, arm: ArmSettings) -> list[Values]:
+        rows, binaries = [], []
+        for injection, (row, point) in enumerate(itertools.product(self.given.rows, self.given.grid)):
+            with self._about(arm, injection):
+                if point or arm.inject.parameters:
+                    row = overridden(overridden(row, point, self.conventions), arm.inject.parameters, self.conventions)
+                    check_unambiguous(row)
+                rows.append(row)
+                binaries.append(self._binary(row, TRIAL_DISTANCE))
+        if any("network_snr" in row for row in rows):
+            self._check_before_generating(arm, rows, binaries)
+        for injection, row in enumerate(rows):
+            if "network_snr" in row:
+                with self._about(arm, injection):
+                    binaries[injection] = self._binary(row, self._distance(row))
+        return binaries
+
+    def _check_before_generating(self, arm: ArmSettings, rows: list[Values], binaries: list[Values]) -> None:
+        if not any(map(_has_source_masses, rows)):  # those masses are not known until the distance is
+            with self.source.at(arm.origin(self.source, "segment", "duration")):
+                check_signals_fit(binaries, arm.analysis.segment, self.segment.trigger_time)
+        with self.source.at(("control", "inject", "waveform")):
+            check_injected(injected_waveform(self.control), binaries, self.segment, self.inputs)
+
+    def _binary(self, row: Values, distance: float) -> Values:
+        if "network_snr" in row:
+            row = {name: value for name, value in row.items() if name != "network_snr"}
+            row["luminosity_distance"] = distance
+        if self._simulation:
+            return simulated_binary(row, self._simulation, self.conventions, self.segment)
+        return complete_binary(row, self.conventions, self.segment)
+
+    def _distance(self, row: Values) -> float:
+        def excess(distance: float) -> float:
+            return binary_snr(self._binary(row, distance), self.control, self.inputs) / row["network_snr"]
+
+        distance = TRIAL_DISTANCE * excess(TRIAL_DISTANCE)
+        if not 0 < distance < math.inf:
+            raise BinaryError("it has no power in the band, so no distance gives its network_snr. Lower the mass.")
+        if not _has_source_masses(row):
+            return distance
+        # The redshifted masses change with the distance.
+        near, far = distance / 30, min(30 * distance, FARTHEST)
+        if near >= far or (excess(near) - 1) * (excess(far) - 1) > 0:
+            raise BinaryError("no distance gives its network_snr at these source masses. Give a distance.")
+        return float(brentq(lambda trial: excess(trial) - 1, near, far, rtol=1e-9))
+
+    def _about(self, arm: ArmSettings, injection: int) -> AbstractContextManager[None]:
+        is_changed = arm.inject.parameters != self.control.inject.parameters
+        origin = arm.origin(self.source, "inject", "parameters") if is_changed else self.given.origin_of(injection)
+        return self._blaming(origin, f"injection {injection}: ")
+
+    @contextmanager
+    def _blaming(self, origin: Keys, subject: str) -> Iterator[None]:
+        try:
+            yield
+        except BinaryError as error:
+            raise self.source.error(origin, f"{subject}{error}") from None
+        except (RuntimeError, ChirpcheckError) as error:
+            problem = f"{subject}its waveform failed ({error}). Keep it inside the approximant's range."
+            raise self.source.error(origin, problem) from None
+
+
+def _has_source_masses(row: Values) -> bool:
+    return any(name.endswith("_source") for name in row)
