@@ -110,6 +110,8 @@ def _cartesian_spins(values: Values) -> list[float]:
 
 def _spins_from_components(values: Values, mass_1: float, mass_2: float, conventions: Conventions) -> Values:
     spins = _cartesian_spins(values)
+    if absent := [body for body in "12" if f"spin_{body}z" not in values]:
+        conventions.note(f"No aligned spin is given for body {' or '.join(absent)}, so it is 0.")
     result = {}
     if mass_2 > mass_1:
         # The frame's x axis runs from body 2 to body 1, so exchanging them turns it by pi about the orbit's axis.

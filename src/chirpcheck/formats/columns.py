@@ -58,7 +58,7 @@ UNMODELLED = re.compile(
 )
 # Labels, and results of the parameters.
 ANNOTATIONS = re.compile(
-    r"(\w+_)?(id|idx|index|name|label|comments?|notes?|weights?|seed)|event|source|injection|unnamed:_0|duration|"
+    r"(\w+_)?(id|idx|index|name|label|comments?|notes?|remarks?|description|weights?|seed)|event|source|injection|unnamed:_0|duration|"
     r"sampling_frequency|(\w+_)?snr(_\w+)?|eff_dist_\w|[ghltv]_end_time(_ns)?|end_time_gmst|[hlvk]1_time|"
     r"log_?(likelihood|prior)|comoving_volume|chirp_distance|trigger_time|delta_tc|time_jitter"
 )

@@ -12,7 +12,7 @@ from chirpcheck.campaign.settings import Detector
 from chirpcheck.errors import InputError
 from chirpcheck.formats.detectors import detectors_named
 from chirpcheck.formats.ligolw import read_frequency_series
-from chirpcheck.formats.table import by_frequency, read_numbers, require_band
+from chirpcheck.formats.table import FREQUENCY, by_frequency, read_numbers, require_band
 from chirpcheck.formats.text import suffix
 
 Kind = Literal["psd", "asd"]
@@ -66,6 +66,9 @@ def _from_text(path: Path, detector: str | None, column: int | None) -> Columns:
     width = table.values.shape[1]
     if width < 2:
         raise InputError(f"{path}: has one column. A noise curve needs frequency in Hz and then the value.")
+    promised = [name for name in table.line_above if detectors_named(name)]
+    if len(promised) >= width and FREQUENCY.match(table.line_above[0]):
+        raise InputError(f"{path}: its header names {len(promised)} detectors, but a column is missing. Restore it.")
     values = by_frequency(path, table)
     if column is not None and not 2 <= column <= width:
         raise InputError(f"{path}: `column` is {column}. Give 2 to {width}: column 1 is the frequency.")

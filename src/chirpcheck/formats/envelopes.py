@@ -43,19 +43,22 @@ class Envelope:
     """The same, in radians."""
 
     def spline_prior(self, corrects: Corrects, f_low: float, f_high: float, nodes: int) -> SplinePrior:
+        from scipy.interpolate import InterpolatedUnivariateSpline
+
         require_band(self.path, self.frequencies, f_low, f_high)
         magnitude, phase = (1 / self.magnitude, -self.phase) if corrects == "data" else (self.magnitude, self.phase)
         frequencies = np.geomspace(f_low, f_high, nodes)
 
         def at_nodes(values: NDArray[np.float64]) -> NDArray[np.float64]:
-            return np.interp(np.log(frequencies), np.log(self.frequencies), values)
+            degree = min(3, len(values) - 1)  # cubic in log frequency, as in bilby
+            return InterpolatedUnivariateSpline(np.log(self.frequencies), values, k=degree)(np.log(frequencies))
 
         return SplinePrior(
             frequencies,
             at_nodes(magnitude[1] - 1),
-            at_nodes(np.abs(magnitude[2] - magnitude[0]) / 2),
+            np.abs(at_nodes(np.abs(magnitude[2] - magnitude[0]) / 2)),
             at_nodes(phase[1]),
-            at_nodes(np.abs(phase[2] - phase[0]) / 2),
+            np.abs(at_nodes(np.abs(phase[2] - phase[0]) / 2)),
         )
 
 

@@ -35,7 +35,8 @@ def _transposed(path: Path, rows: list[Row]) -> list[Record]:
     start = next(index for index, row in enumerate(rows) if _parameters_named(row.cells[:1]))
     width = len(rows[start].cells)
     # A misspelt first parameter must not pass for a title.
-    rows = [row for row in rows[:start] if row.cells[1:] and to_number(row.cells[1]) not in (None, 0, 1)] + rows[start:]
+    above = [row for row in rows[:start] if row.cells[0].lower() not in ("", "parameter", "name")]
+    rows = [row for row in above if row.cells[1:] and to_number(row.cells[1]) is not None] + rows[start:]
     for row in rows:
         if len(row.cells) != width:
             raise InputError(

@@ -161,7 +161,8 @@ def _as_prior_dict(priors: dict[str, Any], source: str, cosmology: str) -> bilby
     if missing := sorted(needed - (priors.keys() - constrained)):
         raise InputError(f"{source}: a conditional prior depends on {missing[0]}, which has no prior. Give it one.")
     # The conditional kind works one sample at a time, so it is used only where it must be.
-    kind = distributions.ConditionalPriorDict if needed else distributions.PriorDict
+    is_joint = any(isinstance(prior, distributions.JointPrior) for prior in priors.values())
+    kind = distributions.ConditionalPriorDict if needed or is_joint else distributions.PriorDict
     return kind(priors, conversion_function=ConstrainedQuantities(constrained, fixed, cosmology))
 
 

@@ -121,7 +121,7 @@ def read_pycbc_config(path: Path, count: int | None, seed: int) -> list[dict[str
                 f"{path}: has no [static_params] or [variable_params], so it is not a PyCBC injection configuration. "
                 "For a bilby_pipe configuration, use `chirpcheck import`."
             )
-        config.read_string(text)
+        config.read_file(text.splitlines())
         for section in config.sections():
             if not section.startswith(SECTIONS):
                 raise InputError(
@@ -129,7 +129,7 @@ def read_pycbc_config(path: Path, count: int | None, seed: int) -> list[dict[str
                 )
         config.read_dict({"variable_params": {}, "static_params": {}})
         if not config["variable_params"] and len(config.sections()) == 2:
-            return [dict(config["static_params"])]
+            return [{name: value.strip("'\"") for name, value in config["static_params"].items()}]
         if config["variable_params"] and count is None:
             raise InputError(f"{path}: holds distributions, not rows. Say how many to draw with `injections.first`.")
         return _draw(path, config, count if config["variable_params"] and count else 1, seed)

@@ -108,12 +108,23 @@ def _from_hdf5(path: Path, detector: str | None, channel: str | None) -> Strain:
         return Strain(path, stated, start, 1 / step, np.asarray(file[name], float), tuple(flags))
 
 
+def _require_whole_frame(path: Path) -> None:
+    """The frame library ends the process on a file that is cut short. A whole one ends in a record of 40 to 60 bytes,
+    which starts with its own length."""
+    with path.open("rb") as stream:
+        is_frame = stream.read(4) == b"IGWD"
+        stream.seek(max(0, path.stat().st_size - 60))
+        tail = stream.read()
+    lengths = {length: (length.to_bytes(8, "little"), length.to_bytes(8, "big")) for length in range(40, 61)}
+    if not (is_frame and any(tail[-length:].startswith(marks) for length, marks in lengths.items())):
+        raise InputError(f"{path}: is not a whole frame file. Download or copy it again.")
+
+
 def _from_frame(path: Path, detector: str | None, channel: str | None) -> Strain:
     from gwpy.io.gwf import get_channel_names
     from gwpy.timeseries import TimeSeries
 
-    if read_bytes(path, 1, first=4) != b"IGWD":
-        raise InputError(f"{path}: is not a frame file, whatever its name. Download it again.")
+    _require_whole_frame(path)
     channels = get_channel_names(str(path))
     name = _choose_channel(path, channels, detector, channel)
     series = TimeSeries.read(str(path), name)
@@ -145,7 +156,8 @@ def _from_text(path: Path) -> Strain:
         return Strain(path, detector, float(named["start"]), rows / float(named["duration"]), table.values[:, 0])
     if width != 2 or rows < 2:
         raise InputError(f"{path}: does not say when each sample was taken. Give two columns: GPS time and strain.")
-    times, samples = table.values.T
+    is_reversed = bool(table.header) and re.search("time|gps", table.header[1], re.IGNORECASE) is not None
+    times, samples = table.values.T[::-1] if is_reversed else table.values.T
     step = (times[-1] - times[0]) / (rows - 1)
     uneven = ~(np.abs(np.diff(times) - step) < step / 2)
     if uneven.any():

@@ -13,7 +13,9 @@ from chirpcheck.errors import InputError
 from chirpcheck.formats.text import read_text, reading, shorten
 
 LIMIT_MB = 50
-COMMENT_MARKS = "#%"
+# A line that starts with a spreadsheet's error, such as #DIV/0!, is a damaged row and not a comment.
+COMMENT = re.compile(r'[\s"]*(?!#N/A\b|#[A-Z]+(/0)?[!?])[#%]')
+FREQUENCY = re.compile(r"freq|f\b|f_?hz", re.IGNORECASE)
 SEPARATORS = (";", "\t", "|", ",", " ")
 SAMPLED_LINES = 40
 BRACKETED_UNIT = re.compile(r"\s*[(\[]([^\s]*[)\]]|[^()\[\]]*[)\]])")
@@ -43,16 +45,22 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells or line.split(separator)]
 
 
+def _comment_cells(line: str, separator: str) -> list[str]:
+    """A header in a comment is often spaced for the eye, whatever separates the numbers."""
+    first, *others = _split(line, separator if separator in line else " ")
+    return [first.lstrip("#% "), *others] if first.strip("#% ") else others
+
+
 def _separator(lines: Sequence[str]) -> str:
     """The one that leaves the most numbers and the fewest scraps."""
-    sample = [line for line in lines if line.strip() and line.lstrip()[0] not in COMMENT_MARKS][-SAMPLED_LINES:]
+    sample = [line for line in lines if line.strip() and not COMMENT.match(line)][-SAMPLED_LINES:]
 
     def share_of_numbers(separator: str) -> float:
         rows = [[cell for cell in _split(line, separator) if cell] for line in sample]
         numbers = sum(to_number(cell) is not None for cells in rows if len(cells) > 1 for cell in cells)
         return numbers / max(1, sum(map(len, rows)))
 
-    return max(SEPARATORS, key=share_of_numbers)
+    return max(SEPARATORS, key=lambda mark: (share_of_numbers(mark), any(mark in line for line in sample)))
 
 
 def _refuse_doubtful_commas(path: Path, rows: Sequence[Row]) -> None:
@@ -75,11 +83,8 @@ def read_rows(path: Path) -> list[Row]:
     with reading(path, "a table"):
         separator = _separator(lines)
         for number, line in enumerate(lines, 1):
-            is_comment = line.lstrip(' \t"').startswith(tuple(COMMENT_MARKS))
-            cells = _split(line if is_comment else line.partition(" #")[0], separator)
-            if is_comment:
-                first = cells[0].lstrip(COMMENT_MARKS + " ")
-                cells = [first, *cells[1:]] if first else cells[1:]
+            is_comment = bool(COMMENT.match(line))
+            cells = _comment_cells(line, separator) if is_comment else _split(line.partition(" #")[0], separator)
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
@@ -101,6 +106,7 @@ def number_at(path: Path, line: int, cell: str, column: str) -> float:
 class NumberTable:
     header: list[str]
     """A name for each column, or none."""
+    line_above: list[str]
     lines: NDArray[np.int64]
     values: NDArray[np.float64]
 
@@ -108,13 +114,16 @@ class NumberTable:
 def read_numbers(path: Path) -> NumberTable:
     """A table of numbers only, under any titles and header."""
     rows = read_rows(path)
-    starts = (i for i, row in enumerate(rows) if not row.is_comment and _starts_with_number(row))
+    starts = (i for i, row in enumerate(rows) if not row.is_comment and _is_data(row))
     start = next(starts, None)
     if start is None:
         raise InputError(f"{path}: no line of numbers was found. Give columns of numbers, one row a line.")
     above = [row.cells for row in rows[:start]]
     body = [row for row in rows[start:] if not row.is_comment and row.cells not in above]
     width = len(body[0].cells)
+    if width > 2 and all(to_number(cell) is None for row in body for cell in row.cells[width - 1 :]):
+        width -= 1  # a last column of remarks
+        above, body = [cells[:width] for cells in above], [Row(row.line, row.cells[:width]) for row in body]
     header = next((cells for cells in reversed(above) if len(cells) == width), [])
     # Columns with no name hold a spreadsheet's margin or pandas' row numbers.
     margin = next(i for i, cell in enumerate(header or body[0].cells) if cell)
@@ -127,16 +136,20 @@ def read_numbers(path: Path) -> NumberTable:
     values = [
         [number_at(path, row.line, row.cells[i], f"column {i + 1}") for i in range(margin, width)] for row in body
     ]
-    return NumberTable(header[margin:], np.array([row.line for row in body]), np.array(values))
+    return NumberTable(
+        header[margin:], above[-1] if above else [], np.array([row.line for row in body]), np.array(values)
+    )
 
 
-def _starts_with_number(row: Row) -> bool:
-    return to_number(next(cell for cell in row.cells if cell)) is not None
+def _is_data(row: Row) -> bool:
+    """The last cell counts too, so that a damaged first row is reported and not taken for a title."""
+    first, last = next(cell for cell in row.cells if cell), row.cells[-1]
+    return to_number(first) is not None or (to_number(last) is not None and not last.isdigit())
 
 
 def by_frequency(path: Path, table: NumberTable) -> NDArray[np.float64]:
     """The rows in rising frequency, with that column first: it is the first unless the header names another."""
-    named = [i for i, name in enumerate(table.header) if re.match(r"(freq|f\b|f_?hz)", name, re.IGNORECASE)]
+    named = [i for i, name in enumerate(table.header) if FREQUENCY.match(name)]
     column = named[0] if len(named) == 1 else 0
     if table.header and re.search("[km]hz", table.header[column], re.IGNORECASE):
         raise InputError(f"{path}: the frequencies are given as {shorten(table.header[column])}. Convert them to Hz.")
