@@ -17,5 +17,7 @@ CREATE OR REPLACE VIEW job_files AS FROM history.job_files SEMI JOIN tasks USING
 -- Posterior samples stay in their Parquet files, and the store does not know where its folder is.
 CREATE OR REPLACE MACRO samples_in(folder) AS TABLE
 SELECT units.arm, units.injection, units.repeat, posterior.* EXCLUDE (filename)
-FROM read_parquet(folder || '/posteriors/*.parquet', filename = true, union_by_name = true) AS posterior
+FROM read_parquet(
+    folder || '/posteriors/*.parquet', filename = true, union_by_name = true, hive_partitioning = false
+) AS posterior
 JOIN units ON units.posterior_path = 'posteriors/' || parse_filename(posterior.filename);

@@ -83,7 +83,7 @@ CREATE TABLE history.recoveries (
 
 CREATE TABLE history.estimates (
     run INTEGER, arm VARCHAR, injection INTEGER, repeat INTEGER, parameter VARCHAR,
-    truth DOUBLE, median DOUBLE, mean DOUBLE, sd DOUBLE, lower90 DOUBLE, upper90 DOUBLE, rank DOUBLE
+    truth DOUBLE, median DOUBLE, mean DOUBLE, sd DOUBLE, lower90 DOUBLE, upper90 DOUBLE, rank DOUBLE, period DOUBLE
 );
 
 CREATE TABLE history.bias (

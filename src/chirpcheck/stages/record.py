@@ -3,18 +3,16 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from chirpcheck.artifacts.paths import CAMPAIGN, INPUTS
-from chirpcheck.artifacts.record import RECORDS, FileDigest, JobRecord, RunInfo, TaskRecord
+from chirpcheck.artifacts.paths import CAMPAIGN
+from chirpcheck.artifacts.record import FileDigest, JobRecord, RunInfo, TaskRecord
 from chirpcheck.hashing import content_key
 from chirpcheck.stages.task import cpu_seconds, task_record
 from chirpcheck.store.database import Row
-from chirpcheck.store.files import SOURCE, files_in
+from chirpcheck.store.files import KEYED, SOURCE, recordable_files
 from chirpcheck.store.load import add_run, utc
 from chirpcheck.store.redact import redact_addresses, redact_command
 from chirpcheck.store.seal import is_sealed
 from chirpcheck.store.writing import draft_store
-
-WHOLE_CAMPAIGN = (INPUTS, RECORDS, Path("tables"), Path("figures"), Path("summary.json"), Path("report.html"))
 
 
 def run(root: Path, run_info: Path, previous_store: Path | None) -> None:
@@ -33,7 +31,7 @@ def run(root: Path, run_info: Path, previous_store: Path | None) -> None:
 def _own_task(root: Path) -> TaskRecord:
     """A store cannot list itself, so this record has no output, and its figures end where the loading begins."""
     started = datetime.now(UTC)
-    handed = [FileDigest.of(root, path) for part in WHOLE_CAMPAIGN for path in files_in(root, part)]
+    handed = [FileDigest.of(root, path) for path in recordable_files(root, but=KEYED)]
     return task_record("record", started, [JobRecord(key="record", status="done", inputs=tuple(handed))], cpu_seconds())
 
 

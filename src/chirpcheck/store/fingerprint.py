@@ -1,4 +1,4 @@
-"""What went into each recovery and what came out, for summary.json, so that a saved summary can explain a difference."""
+"""What went into each recovery and what came out, so that a saved summary.json can explain a difference."""
 
 import json
 from pathlib import Path

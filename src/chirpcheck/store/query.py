@@ -13,7 +13,7 @@ from chirpcheck.store.quoting import file_literal, identifier, literal
 
 QUERIES = SQL / "queries"
 # PIVOT begins by creating a temporary type. The stores themselves are attached read-only.
-READING = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
+READING = ("SELECT", "CREATE")
 
 
 def saved_queries() -> dict[str, str]:
@@ -45,7 +45,7 @@ def answer(folders: Sequence[Path], query: str) -> Iterator[duckdb.DuckDBPyRelat
 
 
 def _require_reading(connection: Connection, query: str) -> None:
-    if any(statement.type not in READING for statement in connection.extract_statements(query)):
+    if any(statement.type.name not in READING for statement in connection.extract_statements(query)):
         raise InputError("`chirpcheck sql` only reads. To save a result, redirect the output of `--format csv`.")
 
 

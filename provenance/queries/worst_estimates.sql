@@ -1,0 +1,3 @@
+-- The twenty estimates that lie furthest from their truth, in standard deviations.
+SELECT arm, injection, repeat, parameter, truth, mean, sd, z
+FROM estimates WHERE z NOTNULL AND parameter <> 'log_likelihood' ORDER BY abs(z) DESC LIMIT 20;

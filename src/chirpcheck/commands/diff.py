@@ -1,0 +1,28 @@
+"""`chirpcheck diff`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Run = Annotated[Path, typer.Argument(help="A results folder, or a saved summary.json.")]
+
+
+def diff(
+    original: Run,
+    new: Run,
+    everything: Annotated[bool, typer.Option("--all", help="Cut no list short.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Say whether two runs are identical, consistent or different, and where and why they part."""
+    from chirpcheck.store.compare import compare
+    from chirpcheck.store.show import print_comparison
+
+    comparison = compare(original, new)
+    if as_json:
+        print(json.dumps(asdict(comparison), indent=1))
+    else:
+        print_comparison(comparison, everything=everything)
+    raise typer.Exit(1 if comparison.outcome == "different" else 0)
