@@ -26,6 +26,8 @@ class Estimate(Measured):
     widths: tuple[float, ...]
     """Width of the central interval at each of LEVELS."""
     multimodal: bool = False
+    resultant: float | None = None
+    """For an angle, the length of the mean of its unit vectors: 0 where it has no direction."""
     information_gain: float | None = None
     """Kullback-Leibler divergence from the marginal prior, nats."""
     rank: float | None = None
@@ -64,11 +66,15 @@ class Forecast(Measured):
     """One minus the network overlap of signal and template at the truth, maximised over time and phase."""
     predictions: dict[str, Prediction]
 
+    def critical_snr(self, parameter: str) -> float | None:
+        """The SNR at which the bias, which does not depend on it, passes the width. None where there is no bias."""
+        prediction = self.predictions[parameter]
+        widths = abs(prediction.shift) / prediction.width
+        return self.snr / widths if widths > 1e-4 else None
+
 
 class Measurement(Measured):
     diagnostics: Diagnostics
-    hashes: dict[str, str] = {}
-    """SHA-256 of the data, psd and posterior that were measured."""
     optimal_snr: float | None = None
     estimates: dict[str, Estimate] = {}
     sky: Sky | None = None

@@ -1,7 +1,9 @@
 """The columns of every table that SUMMARISE writes. docs/statistics.md says what they mean."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -43,7 +45,7 @@ SCHEMAS = {
     "estimates": _schema(
         *_UNIT,
         "text parameter",
-        "float truth median mean sd lower90 upper90 rank smoothed_rank z information_gain",
+        "float truth median mean sd lower90 upper90 rank smoothed_rank z information_gain period",
         "bool multimodal",
     ),
     "residuals": _schema(*_UNIT, "text detector band statistic", "float value"),
@@ -81,7 +83,7 @@ SCHEMAS = {
         "int needed",
         "bool can_pass",
     ),
-    "diagnoses": _schema("text arm symptom cause follow_up code parameter evidence outcome"),
+    "diagnoses": _schema("text arm symptom cause follow_up code parameter evidence outcome", "float wider_bound"),
 }
 
 
@@ -97,14 +99,23 @@ def table_path(root: Path, name: str) -> Path:
     return root / "tables" / f"{name}.parquet"
 
 
-def write_table(root: Path, name: str, frame: pd.DataFrame) -> None:
-    """NaN becomes NULL, and pandas' own metadata is left out."""
+def _typed(name: str, frame: pd.DataFrame) -> pa.Table:
+    """NaN and infinity, which JSON cannot hold, become NULL. pandas' own metadata is left out."""
+    frame = frame.reindex(columns=SCHEMAS[name].names).replace([math.inf, -math.inf], math.nan)
     columns = [
         pa.nulls(len(frame), field.type)
         if frame[field.name].isna().all()
         else pa.array(frame[field.name], from_pandas=True).cast(field.type)
         for field in SCHEMAS[name]
     ]
+    return pa.table(columns, schema=SCHEMAS[name])
+
+
+def rows_of(name: str, frame: pd.DataFrame) -> list[dict[str, Any]]:
+    return _typed(name, frame).to_pylist()
+
+
+def write_table(root: Path, name: str, frame: pd.DataFrame) -> None:
     path = table_path(root, name)
     path.parent.mkdir(parents=True, exist_ok=True)
-    pq.write_table(pa.table(columns, schema=SCHEMAS[name]), path, compression="zstd")
+    pq.write_table(_typed(name, frame), path, compression="zstd")

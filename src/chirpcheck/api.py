@@ -1,0 +1,98 @@
+"""For notebooks: load a results folder, or judge another code's posteriors. docs/api.md has examples."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from chirpcheck.artifacts.posterior import Posterior
+from chirpcheck.assess.assessment import assess
+from chirpcheck.assess.design import Design
+from chirpcheck.assess.external import ExternalArm, Recovery, external_frame
+from chirpcheck.assess.tables import SCHEMAS, table_path
+from chirpcheck.campaign.arms import CONTROL
+from chirpcheck.campaign.model import Tolerance
+from chirpcheck.errors import InputError
+from chirpcheck.report.terminal import print_results, read_summary
+
+__all__ = ["ExternalArm", "Recovery", "Results", "Tolerance", "judge", "load"]
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return read_summary(self.folder)
+
+    @property
+    def verdict(self) -> str:
+        """Of the whole campaign: `pass`, `fail` or `inconclusive`."""
+        return str(self.summary["verdict"])
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in SCHEMAS:
+            raise InputError(f"There is no table {name}. The tables are: {', '.join(SCHEMAS)}.")
+        return pd.read_parquet(table_path(self.folder, name))
+
+    def posterior(self, arm: str = CONTROL, injection: int = 0, repeat: int = 0) -> pd.DataFrame:
+        """Weighted samples: use the column `weight`."""
+        table = self.table("recoveries")
+        rows = table[(table.arm == arm) & (table.injection == injection) & (table["repeat"] == repeat)]
+        if rows.empty:
+            raise InputError(f"There is no recovery {arm}/{injection}/{repeat}. The table `recoveries` lists them.")
+        row = rows.iloc[0]
+        if row.status not in ("ok", "flagged"):
+            raise InputError(f"The recovery {arm}/{injection}/{repeat} has no posterior: its status is {row.status}.")
+        return pd.DataFrame(Posterior.read(self.folder / row.posterior).samples)
+
+    def show(self) -> None:
+        """Print the tables that end a run."""
+        print_results(self.folder)
+
+
+def load(folder: str | Path) -> Results:
+    results = Results(Path(folder))
+    _ = results.summary  # a wrong folder is refused now, not at first use
+    return results
+
+
+def judge(
+    arms: ExternalArm | Mapping[str, ExternalArm],
+    outdir: str | Path,
+    *,
+    name: str = "external",
+    tolerance: Tolerance | None = None,
+    claim: Mapping[str, tuple[float, float]] | None = None,
+    seed: int = 0,
+    report: bool = True,
+) -> Results:
+    """Write the tables, verdicts and report that a campaign of these recoveries would have had.
+
+    `outdir` must be new or empty, and stays so if an input is refused. `seed` breaks ties in ranks.
+    """
+    named, outdir = {CONTROL: arms} if isinstance(arms, ExternalArm) else arms, Path(outdir)
+    if not named:
+        raise InputError("Give at least one arm.")
+    if outdir.exists() and (not outdir.is_dir() or any(outdir.iterdir())):
+        raise InputError(f"{outdir} is not an empty folder. Name a new one.")
+    outdir.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=outdir) as scratch:
+        root = Path(scratch)
+        frames = [external_frame(arm, named, seed, root) for arm in named]
+        design = Design(name, tuple(frame.design for frame in frames), tolerance or Tolerance(), claim or {})
+        assessment = assess(design, frames)
+        assessment.write_tables(root)
+        assessment.write_summary(root, seed=seed)
+        if report:
+            from chirpcheck.stages.report import run as write_report
+
+            write_report(root)
+        for path in list(root.iterdir()):
+            path.rename(outdir / path.name)
+    return load(outdir)

@@ -1,0 +1,141 @@
+"""The descriptive tables: bias, contrasts, coverage, ranks, PP curves and zero-noise shifts.
+
+Some also carry working columns, such as `clusters`, which the verdicts use and the written tables leave out.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from chirpcheck.assess.frame import Frame
+from chirpcheck.assess.intervals import (
+    clopper_pearson,
+    clustered_mean,
+    column_mean,
+    design_effect,
+    mcnemar,
+    rank_p_values,
+    rank_tests,
+    ratio,
+    simultaneous_band,
+)
+from chirpcheck.assess.marginal import Floats, wrap
+from chirpcheck.assess.pair import Pair
+from chirpcheck.assess.parameters import LIKELIHOOD, LINEAR_ACCURACY, SKY
+from chirpcheck.assess.strata import Stratum, cells, each_stratum
+
+JUDGED_LEVEL = 0.9
+
+
+def _means(values: Floats, frame: Frame, strata: Sequence[Stratum]) -> Floats:
+    return np.hstack([column_mean(values[stratum.members]) for stratum in strata])
+
+
+def _filled(columns: dict[str, object]) -> pd.DataFrame:
+    table = pd.DataFrame(columns)
+    return table[table.n > 0]
+
+
+def bias_table(frame: Frame, strata: Sequence[Stratum]) -> pd.DataFrame:
+    n, mean, se, _ = each_stratum(clustered_mean, frame.error, frame, strata)
+    median_error = wrap(frame["median"] - frame["truth"], frame.periods)
+    _, median_mean, median_se, _ = each_stratum(clustered_mean, median_error, frame, strata)
+    z_n, z_mean, z_se, clusters = each_stratum(clustered_mean, frame.z, frame, strata)
+    z_variance = (_means(frame.z**2, frame, strata) - z_mean**2) * z_n / np.maximum(z_n - 1, 1)
+    return _filled(
+        cells(frame, strata)
+        | {"n": n, "mean": mean, "se": se, "median_mean": median_mean, "median_se": median_se}
+        | {"z_n": z_n, "z_mean": z_mean, "z_se": z_se, "clusters": clusters}
+        | {"z_sd": np.sqrt(np.where(z_n > 1, np.abs(z_variance), np.nan))}
+        | {"width90": _means(frame["width0.9"], frame, strata)}
+        | {"information_gain": _means(frame["information_gain"], frame, strata)}
+    )
+
+
+def contrast_table(pair: Pair, strata: Sequence[Stratum]) -> pd.DataFrame:
+    frame = pair.arm
+    n, mean, se, _ = each_stratum(clustered_mean, pair.difference, frame, strata)
+    z_n, z_mean, z_se, clusters = each_stratum(clustered_mean, pair.z, frame, strata)
+    change = pair.covered_change(JUDGED_LEVEL)
+    pairs, net, net_se, change_clusters = each_stratum(clustered_mean, change, frame, strata)
+    discordant = np.nan_to_num(_means(np.abs(change), frame, strata))
+    lost, gained = (np.round(np.nan_to_num(pairs * (discordant + sign * net) / 2)) for sign in (-1, 1))
+    effect = design_effect(pairs, discordant - net**2, net_se, change_clusters)
+    unfinished = np.repeat(
+        [np.isin(pair.reference.failed_injections, frame.injections[s.members]).sum() for s in strata],
+        len(frame.parameters),
+    )
+    labels = cells(frame, strata)
+    return _filled(
+        labels
+        | {"n": n, "mean": mean, "se": se, "z_n": z_n, "z_mean": z_mean, "z_se": z_se, "clusters": clusters}
+        | {"width_ratio": np.exp(_means(np.log(ratio(frame["sd"], pair.reference_sd)), frame, strata))}
+        | {"lost": lost, "gained": gained, "effect": effect, "failed": labels["failed"] + unfinished}
+        | {"mcnemar_p": np.where(pairs > 0, mcnemar(lost / effect, gained / effect), np.nan)}
+        | {"reference": pair.reference.design.name, "paired": pair.shares_noise}
+    )
+
+
+def coverage_table(frame: Frame, strata: Sequence[Stratum], level: float) -> pd.DataFrame:
+    """`n` counts the failed recoveries: `lower` supposes that none of them covered, and `upper` that all did."""
+    labels = cells(frame, strata)
+    finished, share, se, clusters = each_stratum(clustered_mean, frame.covered(level), frame, strata)
+    covered, n = np.round(finished * np.nan_to_num(share)), finished + labels["failed"]
+    effect = design_effect(finished, share * (1 - share), se, clusters)
+    table = pd.DataFrame(
+        labels
+        | {"level": level, "n": n, "covered": covered, "effect": effect}
+        | {"lower": clopper_pearson(covered / effect, n / effect)[0]}
+        | {"upper": clopper_pearson((covered + labels["failed"]) / effect, n / effect)[1]}
+        | {"width": _means(frame[f"width{level}"], frame, strata)}
+        | {"information_gain": _means(frame["information_gain"], frame, strata)}
+    )
+    return table[finished > 0]
+
+
+def _independent(frame: Frame, field: str) -> Floats:
+    """Only each injection's first repeat, since the ranks of one truth are correlated."""
+    return np.where(frame.finished[["repeat"]].to_numpy() == 0, frame[field], np.nan)
+
+
+def rank_table(frame: Frame, strata: Sequence[Stratum]) -> pd.DataFrame:
+    ranks = _independent(frame, "smoothed_rank")
+    n, distance, mean, square = each_stratum(lambda values, _: rank_tests(values), ranks, frame, strata)
+    scores = {"n": n, "score_mean": mean, "score_rms": np.sqrt(square)}
+    return _filled(cells(frame, strata) | scores | rank_p_values(n, distance, mean, square))
+
+
+def pp_table(frame: Frame) -> pd.DataFrame:
+    curves = [pd.DataFrame()]
+    for parameter, column in zip(frame.parameters, _independent(frame, "smoothed_rank").T, strict=True):
+        if len(ranks := np.sort(column[np.isfinite(column)])):
+            levels, lower, upper = simultaneous_band(len(ranks))
+            fraction = np.searchsorted(ranks, levels, side="right") / len(ranks)
+            labels = {"arm": frame.design.name, "parameter": parameter, "n": len(ranks)}
+            curves.append(
+                pd.DataFrame(labels | {"level": levels, "fraction": fraction, "lower": lower, "upper": upper})
+            )
+    return pd.concat(curves)
+
+
+def shift_table(pair: Pair) -> pd.DataFrame:
+    """Each zero-noise shift beside its linear prediction."""
+    frame, rows = pair.arm, []
+    z, error = pair.shift()
+    for row, column in np.argwhere(np.isfinite(pair.difference)):
+        name, forecast, shift = frame.parameters[column], frame.forecasts[row], pair.difference[row, column]
+        if name in (LIKELIHOOD, SKY):
+            continue
+        entry = {"injection": frame.injections[row], "parameter": name, "shift": shift}
+        entry |= {"shift_sigma": z[row, column], "error_sigma": error[row, column]}
+        if forecast and (prediction := forecast.predictions.get(name)):
+            sd = pair.reference_sd[row, column]
+            flags = list(prediction.flags)
+            if abs(prediction.shift - shift) > LINEAR_ACCURACY * abs(shift) + 2 * error[row, column] * sd:
+                flags.append("misses the measured shift")
+            entry |= {"predicted": prediction.shift, "predicted_sigma": prediction.shift / sd}
+            entry |= {"mismatch": forecast.mismatch, "optimal_snr": forecast.snr, "flags": "; ".join(flags) or None}
+            entry["critical_snr"] = forecast.critical_snr(name)
+        rows.append(entry)
+    return pd.DataFrame(rows).assign(arm=frame.design.name, reference=pair.reference.design.name)

@@ -1,0 +1,109 @@
+"""RESIDUAL: each posterior against its truth, and each best fit against its data."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from chirpcheck.artifacts.measurement import Measurement
+from chirpcheck.artifacts.observation import Observation
+from chirpcheck.artifacts.paths import INPUTS, data_path, measurement_path, posterior_path, psd_path
+from chirpcheck.artifacts.plan import Arm, Batch, Unit
+from chirpcheck.artifacts.posterior import Posterior
+from chirpcheck.assess.forecast import linear_forecast
+from chirpcheck.assess.measure import measure
+from chirpcheck.assess.mismatch import allows_for_draws, mismatches_of
+from chirpcheck.assess.model import Model
+from chirpcheck.assess.parameters import LIKELIHOOD, is_nuisance
+from chirpcheck.assess.residuals import Complexes, residual_statistics
+from chirpcheck.infer.exact import ExactLikelihood
+from chirpcheck.simulate.noise import known_psd
+from chirpcheck.stages.task import Job, run_units
+
+
+def run(batch: Path, root: Path) -> None:
+    work = Batch.model_validate_json(batch.read_bytes())
+    arms, models = {arm.name: arm for arm in work.arms}, dict[str, Model]()
+    jobs = {
+        unit.measurement_key: Job(
+            unit.measurement_key,
+            partial(_write_measurement, arms[unit.arm], unit, root, models),
+            list(_artifacts(unit).values()),
+            [measurement_path(unit.measurement_key)],
+            {"rank": unit.seed("rank")},
+        )
+        for unit in work.units
+    }
+    run_units("residual", root, list(jobs.values()))
+
+
+def _artifacts(unit: Unit) -> dict[str, Path]:
+    return {
+        "data": data_path(unit.data_key),
+        "psd": psd_path(unit.psd_key),
+        "posterior": posterior_path(unit.posterior_key),
+    }
+
+
+def _write_measurement(arm: Arm, unit: Unit, root: Path, models: dict[str, Model]) -> None:
+    """`models` keeps each arm's prior for the rest of the batch."""
+    if arm.name not in models:
+        models[arm.name] = Model.of(arm.analysis, root / INPUTS)
+    measure_unit(arm, unit, models[arm.name], root).write(root / measurement_path(unit.measurement_key))
+
+
+def measure_unit(arm: Arm, unit: Unit, model: Model, root: Path) -> Measurement:
+    paths, inputs = {name: root / path for name, path in _artifacts(unit).items()}, root / INPUTS
+    observation, posterior = Observation.read(paths["data"], paths["psd"]), Posterior.read(paths["posterior"])
+    best = _best_sample(posterior)
+    likelihood = ExactLikelihood(observation, arm.analysis, inputs, int(best.get("waveform", 0)))
+    signal = None if unit.truth is None else _signal(arm, unit, likelihood, inputs)
+    basics = Measurement(
+        diagnostics=posterior.diagnostics,
+        optimal_snr=None if signal is None else _optimal_snr(signal, arm, inputs),
+    )
+    if not best:
+        return basics
+
+    truth = _truth(arm, unit, model, likelihood)
+    estimates, sky = measure(posterior, truth, model.quantiles, unit.seed("rank"))
+    fit = model.point(best) | {name: value for name, value in best.items() if is_nuisance(name)}
+    residuals = residual_statistics(likelihood.residual(fit), likelihood.templates(fit), observation)
+    found = {"estimates": estimates, "sky": sky, "residuals": residuals}
+    if signal is not None and arm.inject.noise.kind == "zero" and mismatches_of(arm) - {"noise"}:
+        return basics.model_copy(update=found | {"forecast": linear_forecast(likelihood, signal, truth, model)})
+    return basics.model_copy(update=found)
+
+
+def _best_sample(posterior: Posterior) -> dict[str, float]:
+    if not posterior.samples:
+        return {}
+    index = np.argmax(posterior.samples[LIKELIHOOD])
+    return {name: float(values[index]) for name, values in posterior.samples.items()}
+
+
+def _truth(arm: Arm, unit: Unit, model: Model, likelihood: ExactLikelihood) -> dict[str, float]:
+    """With its derived parameters, and the likelihood that this analysis gives it."""
+    if unit.truth is None:
+        return {}
+    truth = model.full_truth(unit.truth)
+    nodes = {name: value for name, value in unit.truth.items() if is_nuisance(name) and allows_for_draws(arm)}
+    at_truth = likelihood.log_likelihood_ratio(model.point(truth) | nodes)
+    return truth | ({LIKELIHOOD: at_truth} if np.isfinite(at_truth) else {})
+
+
+def _signal(arm: Arm, unit: Unit, likelihood: ExactLikelihood, inputs: Path) -> Complexes:
+    """The signal in the data. Where the recovery's template is that signal, PyCBC's slow import is spared."""
+    if unit.truth and unit.injected is None and not mismatches_of(arm) - {"noise"}:
+        return likelihood.templates(unit.truth)
+    from chirpcheck.simulate.unit import recorded_signal
+
+    signals = recorded_signal(arm, unit, inputs)
+    return np.array([signals[name] for name in likelihood.observation.detectors])
+
+
+def _optimal_snr(signal: Complexes, arm: Arm, inputs: Path) -> float:
+    """Against the known PSD, so that it does not depend on the recovery's estimate of the noise."""
+    segment, detectors = arm.analysis.segment, sorted(arm.analysis.detectors.items())
+    psd = np.array([known_psd(name, detector, segment, inputs) for name, detector in detectors])
+    return float(np.sqrt(4 / segment.duration * np.sum(np.abs(signal) ** 2 / psd)))

@@ -1,0 +1,54 @@
+"""SUMMARISE: the measurements of a whole campaign as tables, verdicts and diagnoses."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from chirpcheck.artifacts.measurement import Measurement
+from chirpcheck.artifacts.paths import PLAN, measurement_path, posterior_path
+from chirpcheck.artifacts.plan import Plan, Unit
+from chirpcheck.artifacts.record import RECORDS, TaskRecord
+from chirpcheck.assess.assessment import Assessment, assess
+from chirpcheck.assess.design import design_of
+from chirpcheck.assess.frame import Outcome, frame_of
+from chirpcheck.store.fingerprint import fingerprint
+
+
+def run(root: Path) -> None:
+    plan = Plan.model_validate_json((root / PLAN).read_bytes())
+    assessment = assess_folder(plan, root)
+    assessment.write_tables(root)
+    identity = {"seed": plan.campaign.seed, "source_digests": plan.source_digests, "lock_digest": plan.lock_digest}
+    assessment.write_summary(root, **identity, fingerprint=fingerprint(root))
+
+
+def assess_folder(plan: Plan, root: Path) -> Assessment:
+    design, units = design_of(plan), defaultdict(list)
+    for unit in sorted(plan.units, key=lambda unit: (unit.injection, unit.repeat)):
+        units[unit.arm].append(unit)
+    any_failed = any(
+        unit.selected and not (root / measurement_path(unit.measurement_key)).exists() for unit in plan.units
+    )
+    errors = _errors(root) if any_failed else {}
+    frames = [frame_of(arm, (_outcome(unit, root, errors) for unit in units[arm.name])) for arm in design.arms]
+    return assess(design, frames)
+
+
+def _errors(root: Path) -> dict[str, str | None]:
+    """How the newest attempt at each key ended."""
+    records = [TaskRecord.model_validate_json(path.read_bytes()) for path in sorted((root / RECORDS).glob("*.json"))]
+    return {job.key: job.error for record in sorted(records, key=lambda record: record.finished) for job in record.jobs}
+
+
+def _outcome(unit: Unit, root: Path, errors: dict[str, str | None]) -> Outcome:
+    path = root / measurement_path(unit.measurement_key)
+    stages = (unit.psd_key, unit.data_key, unit.posterior_key, unit.measurement_key)
+    return Outcome(
+        unit.injection,
+        unit.repeat,
+        Measurement.read(path) if unit.selected and path.exists() else None,
+        truth=unit.truth,
+        selected=unit.selected,
+        error=next(filter(None, map(errors.get, stages)), None),
+        outside_prior=unit.outside_prior,
+        posterior=posterior_path(unit.posterior_key).as_posix(),
+    )
