@@ -142,7 +142,7 @@ def _aligned_inclination(values: Values) -> Values:
 
 
 def _spins_from_angles(values: Values) -> Values:
-    result = {name: values[name] for name in ("phi_12", "phi_jl") if name in values}
+    result: Values = {name: values[name] for name in ("phi_12", "phi_jl") if name in values}
     if "phi_1" in values and "phi_2" in values:
         result.setdefault("phi_12", (values["phi_2"] - values["phi_1"]) % (2 * math.pi))
     for body in "12":
