@@ -8,7 +8,7 @@ def readBatches(folder) {
         def reused = batch.remove('reused')
         batch + [name: path.name, folder: path, parts: reused ? [gather("reused-${path.name}", reused)] : []]
     }
-    noteProgress(recoveries: batches.sum(0) { batch -> batch.recover }, cpu_seconds: batches.sum(0) { batch -> batch.cpu_seconds })
+    noteProgress(recoveries: batches.sum(0) { batch -> batch.recover }, plan: folder.resolveSibling('out/inputs/plan.json').toUriString())
     return batches
 }
 

@@ -5,7 +5,7 @@ include { gather ; results } from './results'
 def history() {
     def part = gather('history', ['provenance.duckdb'].findAll { name -> results().resolve(name).exists() })
     def engine = workflow.containerEngine ?: null
-    def ownImage = engine == 'apptainer' && params.image == params.setup.image
+    def ownImage = engine == 'apptainer' && workflow.container == params.setup.image
     def facts = [
         name: workflow.runName,
         session_id: workflow.sessionId.toString(),
@@ -13,7 +13,7 @@ def history() {
         command: workflow.commandLine,
         profile: workflow.profile,
         container_engine: engine,
-        image: engine ? params.image?.toString() : null,
+        image: engine ? workflow.container.toString() : null,
         image_sha256: ownImage ? params.setup.image_sha256 : null,
         commit: params.commit?.toString() ?: workflow.commitId,
         nextflow_version: nextflow.version.toString(),

@@ -32,7 +32,7 @@ def prepareTasks() {
     if (unusable) {
         refuse("tasks cannot run from ${unusable}. Choose a path without spaces or punctuation, or use `chirpcheck run`.")
     }
-    def needed = workflow.containerEngine == 'apptainer' ? params.image : workflow.containerEngine ? 'given' : params.setup.prefix
+    def needed = workflow.containerEngine == 'apptainer' ? workflow.container : workflow.containerEngine ?: params.setup.prefix
     if (!needed && !workflow.stubRun) {
         refuse("the tasks' environment is not installed. Run `chirpcheck setup`, with `--engine native` for -profile native.")
     }

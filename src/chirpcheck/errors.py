@@ -25,3 +25,6 @@ def reported() -> Iterator[None]:
     except ChirpcheckError as error:
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(error.exit_status) from None
+    except OSError as error:  # a full disk or a missing permission is no fault of the program
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(1) from None

@@ -1,6 +1,5 @@
 """`chirpcheck run`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -31,7 +30,7 @@ def run(
     nextflow: NextflowOption = None,
 ) -> None:
     """Run a campaign and print its verdicts. Run again, it does only what the results folder lacks."""
-    from chirpcheck.report.terminal import print_results
+    from chirpcheck.report.terminal import print_results, read_summary
 
     read_campaign(campaign)  # most mistakes are found here, before any set-up
     launch = Launch(
@@ -47,7 +46,7 @@ def run(
     )
     run_pipeline(launch)
     print_results(outdir)
-    summary = json.loads((outdir / "summary.json").read_bytes())
+    summary = read_summary(outdir)
     if failed := summary["counts"]["failed"]:
         raise ChirpcheckError(f"{failed} of {summary['counts']['n']} recoveries failed; the report lists them")
     if fail_on_verdict and summary["verdict"] == "fail":

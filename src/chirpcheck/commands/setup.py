@@ -1,18 +1,27 @@
 """`chirpcheck setup`."""
 
 import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from chirpcheck.commands.options import EngineOption
 from chirpcheck.launch.home import home
-from chirpcheck.launch.image import native_environment
+from chirpcheck.launch.image import environment_key, native_environment, unpacked_image
 from chirpcheck.launch.installation import Engine, install, saved_installation, saved_path
+from chirpcheck.launch.oci import write_archive
 from chirpcheck.launch.source import cached_source
-from chirpcheck.launch.tools import nextflow_script
+from chirpcheck.launch.tools import nextflow_script, tools_prefix
 from chirpcheck.layout import PIPELINE
 
 
 def setup(
     engine: EngineOption = None,
+    oci: Annotated[
+        Path | None,
+        typer.Option(help="Also write the image to this OCI archive, for Docker and clouds.", dir_okay=False),
+    ] = None,
 ) -> None:
     """Install Java, Nextflow, Apptainer and the science libraries, so that later runs need no network."""
     installation = install(PIPELINE, home(), engine).model_copy(update={"prefix": native_environment(PIPELINE, home())})
@@ -20,6 +29,9 @@ def setup(
         installation.save(saved_path(PIPELINE, home()))
     nextflow = nextflow_script(PIPELINE, home())
     pipeline = cached_source(PIPELINE, home() / "cache")
+    if oci:
+        root = unpacked_image(PIPELINE, home(), tools_prefix(PIPELINE, home())).path
+        print(f"Wrote {write_archive(root, oci, environment_key(PIPELINE))} to {oci}")
     profile = "native" if installation.engine == Engine.NATIVE else "apptainer"
     print("Ready. To start Nextflow yourself:")
     print(f"  export CHIRPCHECK_HOME={shlex.quote(str(home()))}")

@@ -22,9 +22,9 @@ def time_left(progress: Progress, seconds: float) -> str:
 def describe(progress: Progress) -> str:
     if progress.planned.recoveries == 0:
         return "Nothing new to recover; summarising"
-    failed = f", {progress.failed} failed" if progress.failed else ""
+    failed = f", {progress.count('failed')} failed" if progress.count("failed") else ""
     ending = "; summarising" if progress.finished >= progress.planned.recoveries else ""
-    return f"Recovered {progress.done} of {progress.planned.recoveries}{failed}{ending}"
+    return f"Recovered {progress.count('done')} of {progress.planned.recoveries}{failed}{ending}"
 
 
 class Display:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from chirpcheck.stages.journal import read_events
+from chirpcheck.stages.journal import Event, read_events
 
 PIPELINE_INFO = Path("pipeline_info")
 
@@ -20,28 +20,31 @@ class Planned(BaseModel):
     started: datetime
     recoveries: int
     """Those that the results folder lacked."""
-    cpu_seconds: float
+    plan: Path
     journals: Path
 
 
 @dataclass(frozen=True)
 class Progress:
     planned: Planned
-    done: int
-    failed: int
+    last_events: dict[str, str]
+    """Of each recovery that has started, by its key."""
+
+    def count(self, event: Event) -> int:
+        return list(self.last_events.values()).count(event)
 
     @property
     def finished(self) -> int:
-        return self.done + self.failed
+        return self.count("done") + self.count("failed")
 
 
 def read_progress(results: Path) -> Progress | None:
     try:
         planned = Planned.model_validate_json((results / PIPELINE_INFO / "progress.json").read_bytes())
-        last_events = [*{key: event for event, key in read_events(planned.journals.glob("*"))}.values()]
-    except FileNotFoundError:
+        last_events = {key: event for event, key in read_events(planned.journals.glob("*"))}
+    except (OSError, ValueError):  # a run that cannot be followed must still go on
         return None
-    return Progress(planned, last_events.count("done"), last_events.count("failed"))
+    return Progress(planned, last_events)
 
 
 def is_running(results: Path) -> bool:
