@@ -38,13 +38,16 @@ def _one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+Files = Annotated[tuple[File, ...], BeforeValidator(_one_or_more, json_schema_input_type=str | list[str])]
+
+
 class Noise(Settings):
     kind: Literal["gaussian", "zero", "real"] = "gaussian"
     drift: float = Field(0.0, gt=-1)
     """Fraction by which the noise power at the event exceeds the PSD's."""
     lines: tuple[Line, ...] = ()
     glitch: Glitch | None = None
-    strain: dict[DetectorName, Annotated[tuple[File, ...], BeforeValidator(_one_or_more)]] | None = None
+    strain: dict[DetectorName, Files] | None = None
     """Recorded strain to inject into, for `kind: real`."""
     exclude: tuple[tuple[float, float], ...] = ()
     """GPS intervals of recorded strain to keep out, besides flagged data and known events."""

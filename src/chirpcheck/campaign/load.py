@@ -95,14 +95,15 @@ def _find(written: str, folder: Path, located: Mapping[str, Path] | None, *, is_
     found = folder / Path(written).expanduser() if located is None else located.get(written)
     if found is not None and found.is_file():
         return found
+    neighbours = [file.name for file in found.parent.glob("*") if file.is_file()] if found else []
     if is_curve and Path(written).name == written:
-        from chirpcheck.formats.curves import shipped_curve  # only the locked environment has these curves
+        from chirpcheck.formats.curves import shipped_curve, shipped_curves  # only the locked environment has them
 
         if shipped := shipped_curve(written):
             return shipped
+        neighbours += shipped_curves()
     if "\\" in written:
         raise InputError(f"there is no file {written}; separate folders with /")
-    neighbours = [file.name for file in found.parent.glob("*") if file.is_file()] if found else []
     nearest = difflib.get_close_matches(Path(written).name, neighbours, n=1)
     fix = f"did you mean {nearest[0]}?" if nearest else "give its path relative to the campaign file"
     raise InputError(f"there is no file {written}; {fix}")

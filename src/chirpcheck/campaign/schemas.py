@@ -1,6 +1,7 @@
 """The JSON Schemas in schemas/. Run this module to write them again."""
 
 import json
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -15,15 +16,25 @@ MODELS: dict[str, type[BaseModel]] = {
     "task_record": TaskRecord,
     "run_info": RunInfo,
 }
+ONE_WORD = ("Waveform", "Prior", "Noise", "CalibrationError", "CalibrationModel", "PsdChoice")
 
 
 def schemas() -> dict[str, str]:
     """Each file's text, by its name."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return {
-        f"{name}.schema.json": json.dumps(dialect | model.model_json_schema(), indent=2) + "\n"
-        for name, model in MODELS.items()
-    }
+    generated = {name: dialect | model.model_json_schema() for name, model in MODELS.items()}
+    _allow_short_forms(generated["campaign"]["$defs"])
+    return {f"{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in generated.items()}
+
+
+def _allow_short_forms(definitions: dict[str, Any]) -> None:
+    """The models expand these before they validate, so pydantic does not know of them."""
+    definitions["Prior"]["additionalProperties"] = {"type": ["string", "number"]}
+    for name in ("waveform", "gate"):
+        listed = definitions["Recover"]["properties"][name]
+        definitions["Recover"]["properties"][name] = {"anyOf": [listed["items"], listed]}
+    for name in ONE_WORD:
+        definitions[name] = {"anyOf": [{"type": "string"}, definitions[name]]}
 
 
 if __name__ == "__main__":

@@ -13,7 +13,8 @@ from chirpcheck.campaign.limits import MAX_FILE_BYTES, MAX_NESTING, MAX_VALUES
 from chirpcheck.campaign.settings import Keys
 from chirpcheck.errors import InputError
 
-TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
+# true and false stay text, which the model reads as a switch and refuses as a number.
+TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "int", "float")}
 MERGE_TAG = "tag:yaml.org,2002:merge"
 
 

@@ -97,9 +97,7 @@ class ArmPlanner:
         edge = roll_off(segment) if arm.inject.noise.kind == "real" else 0.0
         key = repr((waveform, segment, arm.inject.parameters, edge))
         if key not in self._signal_notes:
-            is_changed = arm.inject.parameters != self.control.inject.parameters
-            keys = ("inject", "parameters") if is_changed else ("segment", "duration")
-            with source.at(arm.origin(source, *keys)):
+            with source.at(self.truths.length_origin(arm)):
                 check_signals_fit(binaries, segment, segment.trigger_time, edge=edge)
             with source.at(arm.origin(source, "inject", "waveform")):
                 check_injected(waveform, binaries, segment, self.inputs)

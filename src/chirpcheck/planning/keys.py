@@ -19,7 +19,7 @@ class ArmKeys:
         band = arm.analysis.segment.model_dump(include={"duration", "f_low", "f_high"})
         self._data = content_key("data", code["inject"], _data_settings(arm))
         estimate = [psd.estimate, psd.segments, _recurring(arm), _detectors(arm, {"channel"})]
-        if noise.lines or noise.glitch or noise.kind == "real" or arm.inject.waveform is None:  # these are windowed
+        if any(_recurring(arm)) or noise.kind == "real" or arm.inject.waveform is None:  # these are windowed
             estimate.append(arm.analysis.segment.model_dump(include={"sample_rate", "post_trigger"}))
         self._psd = content_key("psd", code["inject"], band, _detectors(arm, CURVE), self.is_estimated and estimate)
         self._posterior = content_key("posterior", code["recover"], _recovery_settings(arm))

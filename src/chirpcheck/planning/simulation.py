@@ -15,6 +15,7 @@ AGREEMENT = 0.01
 def simulated_binary(row: Values, simulation: Simulation, conventions: Conventions, segment: Segment) -> Values:
     """The parameters hold at the simulation's start."""
     own = _own_parameters(simulation)
+    row = {name: value for name, value in row.items() if name != "reference_frequency"}
     stated = row | ({} if sum(name in MASSES for name in row) > 1 else {"mass_ratio": simulation.mass_ratio})
     # Where the spins precess their direction fixes `phase`, and phi_jl is the observer's azimuth.
     azimuths = {"phi_12": 0.0, "phi_jl": row.get("phase", 0.0)}

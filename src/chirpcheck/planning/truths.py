@@ -64,6 +64,13 @@ class Truths:
             return conformed if is_new else binaries
         return binaries
 
+    def length_origin(self, arm: ArmSettings) -> Keys:
+        """The setting to blame for a signal that does not fit."""
+        return arm.origin(self.source, *(("inject", "parameters") if self._changes(arm) else ("segment", "duration")))
+
+    def _changes(self, arm: ArmSettings) -> bool:
+        return arm.inject.parameters != self.control.inject.parameters
+
     def _simulation_of(self, arm: ArmSettings) -> Simulation | None:
         waveform = injected_waveform(arm)
         if waveform.file is None:
@@ -91,7 +98,7 @@ class Truths:
 
     def _check_before_generating(self, arm: ArmSettings, rows: list[Values], binaries: list[Values]) -> None:
         if not any(map(_has_source_masses, rows)):  # those masses are not known until the distance is
-            with self.source.at(arm.origin(self.source, "segment", "duration")):
+            with self.source.at(self.length_origin(arm)):
                 check_signals_fit(binaries, arm.analysis.segment, self.segment.trigger_time)
         with self.source.at(("control", "inject", "waveform")):
             check_injected(injected_waveform(self.control), binaries, self.segment, self.inputs)
@@ -120,8 +127,7 @@ class Truths:
         return float(brentq(lambda trial: excess(trial) - 1, near, far, rtol=1e-9))
 
     def _about(self, arm: ArmSettings, injection: int) -> AbstractContextManager[None]:
-        is_changed = arm.inject.parameters != self.control.inject.parameters
-        origin = arm.origin(self.source, "inject", "parameters") if is_changed else self.given.origin_of(injection)
+        origin = self.length_origin(arm) if self._changes(arm) else self.given.origin_of(injection)
         return self._blaming(origin, f"injection {injection}: ")
 
     @contextmanager

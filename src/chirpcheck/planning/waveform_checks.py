@@ -108,6 +108,8 @@ def _explained(waveform: Waveform, error: str, log: str) -> str:
     name = waveform.approximant
     files = re.findall(r"[\w.+-]+\.(?:hdf5|h5|dat|bin)\b", log)
     files = [file for file in files if not (waveform.file or "").endswith(file)]
+    if given := [file for file in files if any(Path(path).name == file for path in waveform.data)]:
+        return f"{name} cannot use {given[0]}, which is damaged or of another version. Get that file again."
     if files or "LAL_DATA_PATH" in log:
         file = files[0] if files else "FILE"
         return (

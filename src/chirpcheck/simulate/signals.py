@@ -13,14 +13,12 @@ from chirpcheck.campaign.settings import Segment, Waveform
 from chirpcheck.infer.arrays import Complex, Real
 from chirpcheck.simulate.polarisations import polarisations
 
-PYCBC_NAMES = {"I1": "A1"}  # LAL's I1 is a placeholder site; A1 is LIGO-India's, at Aundha
-
 
 @cache
 def site(name: str) -> Any:
     from pycbc.detector import Detector  # slow to import, and a plan seldom needs it
 
-    detector = Detector(PYCBC_NAMES.get(name, name))
+    detector = Detector(name)
     detector.gmst_estimate = lal.GreenwichMeanSiderealTime  # PyCBC would extrapolate from 2015
     return detector
 
