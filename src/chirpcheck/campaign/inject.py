@@ -14,7 +14,7 @@ class Glitch(Settings):
     snr: PositiveFloat
     offset: float | None = None
     """Seconds after the trigger."""
-    rate: float | None = Field(None, gt=0, le=10)
+    rate: float | None = Field(default=None, gt=0, le=10)
     """Glitches a second at random times, in place of `offset`."""
     frequency: PositiveFloat | None = None
     """Central frequency, Hz; for scattered light the top of the arch. By default typical of the kind."""
@@ -43,7 +43,7 @@ Files = Annotated[tuple[File, ...], BeforeValidator(_one_or_more, json_schema_in
 
 class Noise(Settings):
     kind: Literal["gaussian", "zero", "real"] = "gaussian"
-    drift: float = Field(0.0, gt=-1)
+    drift: float = Field(default=0.0, gt=-1)
     """Fraction by which the noise power at the event exceeds the PSD's."""
     lines: tuple[Line, ...] = ()
     glitch: Glitch | None = None
@@ -65,7 +65,7 @@ class CalibrationError(Settings):
     amplitude: PositiveFloat = 1.0
     """The recorded signal is amplitude * exp(i phase) times the true one."""
     phase: float = 0.0
-    nodes: int = Field(5, ge=4, le=20)
+    nodes: int = Field(default=5, ge=4, le=20)
     """Spline nodes of a drawn error."""
     envelope: dict[DetectorName, File] = Field(default_factory=dict)
     """Envelopes to draw from, in place of the detectors' own."""

@@ -109,13 +109,13 @@ class Level(Settings):
 class Tolerance(Settings):
     bias_sigma: PositiveFloat = 0.25
     """The largest acceptable mean error, in posterior standard deviations."""
-    coverage: float = Field(0.1, gt=0, lt=1)
+    coverage: float = Field(default=0.1, gt=0, lt=1)
     """The largest acceptable gap between an interval's level and its coverage."""
     residual_snr: PositiveFloat = 3.0
     """The largest acceptable coherent SNR left after the best fit is subtracted, beyond the closure arm's."""
     residual_power: PositiveFloat = 0.1
     """The largest acceptable change of whitened residual power in a band, as a fraction of the noise's."""
-    false_alarm: float = Field(0.05, gt=0, lt=1)
+    false_alarm: float = Field(default=0.05, gt=0, lt=1)
     """The chance that a campaign of exact inference holds any `fail`."""
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import lal
+import numpy as np
 
 from chirpcheck.campaign.model import Campaign, Injections
 from chirpcheck.campaign.seeds import derive_seed
@@ -19,7 +20,8 @@ from chirpcheck.formats.priors import load_prior
 from chirpcheck.infer.arrays import rows_of
 from chirpcheck.infer.parameters import TIDES, with_source
 from chirpcheck.planning.binary import check_unambiguous
-from chirpcheck.planning.draws import draw
+from chirpcheck.planning.draws import draw, free_names
+from chirpcheck.planning.keys import rounded
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,9 @@ def _overlaid(own: Prior | None, control: Prior) -> Prior:
 
 
 def _drawn(campaign: Campaign, prior: Prior, seeds: list[int], inputs: Path) -> list[Values]:
-    columns = draw(load_prior(prior, inputs, campaign.segment.trigger_time, campaign.cosmology), seeds)
+    priors = load_prior(prior, inputs, campaign.segment.trigger_time, campaign.cosmology)
+    columns = draw(priors, seeds)
+    columns |= {name: np.vectorize(rounded)(columns[name]) for name in free_names(priors) if name != "geocent_time"}
     if "lambda_tilde" in columns:
         source = with_source(columns, campaign.cosmology)
         columns |= {name: source[name] for name in TIDES}

@@ -10,6 +10,11 @@ CURVE = {"psd", "asd", "column"}
 ENVELOPE = {"envelope", "envelope_corrects"}
 
 
+def rounded(value: float) -> float:
+    """For computed truths. Their last digits depend on the CPU's vector instructions, and must not change a key."""
+    return float(f"{value:.11g}")
+
+
 class ArmKeys:
     """The settings are hashed once an arm. `code` maps each stage to the digest of its source and the lock."""
 

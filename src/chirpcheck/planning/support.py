@@ -61,8 +61,8 @@ def outside_prior(truths: Sequence[Values], priors: PriorDict, cosmology: str) -
             outside[f"chi_{body}"] = np.abs(columns[f"chi_{body}"]) > 1e-6
     absent = ("eccentricity",) if any(name.startswith("lambda") for name in sampled) else ("eccentricity", *TIDES)
     outside |= {name: columns[name] != 0 for name in absent}
-    names = sorted(name for name, flags in outside.items() if flags.any())
-    return [tuple(name for name in names if outside[name][index]) for index in range(len(truths))]
+    excluded = sorted(name for name, flags in outside.items() if flags.any())
+    return [tuple(name for name in excluded if outside[name][index]) for index in range(len(truths))]
 
 
 def check_drawn_from(truths: Sequence[Values], priors: PriorDict, cosmology: str) -> None:

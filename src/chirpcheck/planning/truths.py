@@ -17,6 +17,7 @@ from chirpcheck.formats.nr import Simulation, read_nr
 from chirpcheck.planning.binary import check_unambiguous, complete_binary
 from chirpcheck.planning.duration import check_signals_fit
 from chirpcheck.planning.injections import Rows
+from chirpcheck.planning.keys import rounded
 from chirpcheck.planning.overrides import overridden
 from chirpcheck.planning.simulation import simulated_binary
 from chirpcheck.planning.waveform_checks import check_injected
@@ -93,7 +94,7 @@ class Truths:
         for injection, row in enumerate(rows):
             if "network_snr" in row:
                 with self._about(arm, injection):
-                    binaries[injection] = self._binary(row, self._distance(row))
+                    binaries[injection] = self._binary(row, rounded(self._distance(row)))
         return binaries
 
     def _check_before_generating(self, arm: ArmSettings, rows: list[Values], binaries: list[Values]) -> None:

@@ -8,7 +8,7 @@ from chirpcheck.artifacts.plan import Arm, Seed, Stretch, Unit
 from chirpcheck.campaign.seeds import Purpose, derive_seed
 from chirpcheck.formats.binary import Values
 from chirpcheck.formats.envelopes import SplinePrior
-from chirpcheck.planning.keys import ArmKeys
+from chirpcheck.planning.keys import ArmKeys, rounded
 from chirpcheck.simulate.calibration import draw_nodes
 
 
@@ -64,10 +64,11 @@ class ArmPlan:
         return Seed(purpose="sampler", seed=derive_seed(own.seed, "sampler", variant)) if variant else own
 
     def _unit(self, index: int, repeat: int, seeds: list[Seed], keys: ArmKeys) -> Unit:
-        injection, nodes = self.injections[index], {}
+        injection, nodes = self.injections[index], dict[str, float]()
         for seed in seeds:
             if seed.purpose == "calibration":
-                nodes |= draw_nodes(str(seed.detector), self.envelopes[str(seed.detector)], seed.seed)
+                drawn = draw_nodes(str(seed.detector), self.envelopes[str(seed.detector)], seed.seed)
+                nodes |= {name: rounded(value) for name, value in drawn.items()}
         stretches = {name: each[index * self.repeats + repeat] for name, each in self.stretches.items()}
         truth = None if injection.truth is None else injection.truth | nodes
         return Unit(
