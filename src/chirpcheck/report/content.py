@@ -1,0 +1,68 @@
+"""What the report is made from. Posteriors from another code come with no plan."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from chirpcheck.artifacts.paths import PLAN
+from chirpcheck.assess.parameters import ALL, DERIVED, LIKELIHOOD, SKY
+from chirpcheck.assess.tables import SCHEMAS, table_path
+
+MOST_ARMS = 60
+"""The arms that get figures and details. The CSV files hold every one."""
+SEVERITY = {"fail": 0, "inconclusive": 1, "pass": 2}
+SHIFT_TESTS = ("bias", "contrast", "shift")
+"""Their estimates are all errors in posterior widths."""
+
+
+def printable(value: object) -> str:
+    """Control characters would break a figure's XML, and direction marks would reorder the words around them."""
+    text = str(value)
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+@dataclass(frozen=True)
+class Content:
+    root: Path
+    summary: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+    plan: dict[str, Any] | None
+
+    @classmethod
+    def read(cls, root: Path) -> Self:
+        plan = json.loads((root / PLAN).read_bytes()) if (root / PLAN).exists() else None
+        if plan:
+            del plan["units"]
+        tables = {name: pd.read_parquet(table_path(root, name)) for name in SCHEMAS}
+        return cls(root, json.loads((root / "summary.json").read_bytes()), tables, plan)
+
+    @cached_property
+    def arms(self) -> dict[str, dict[str, Any]]:
+        """Those that fail come first."""
+        ordered = sorted(self.summary["arms"], key=lambda arm: (arm["verdict"] != "fail", not arm["failed"]))
+        return {arm["arm"]: arm for arm in ordered[:MOST_ARMS]}
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        found = {name for table in ("estimates", "bias", "coverage") for name in self.tables[table].parameter.unique()}
+        order = [*DERIVED, *sorted(found - {*DERIVED, SKY, LIKELIHOOD}), SKY, LIKELIHOOD]
+        return [name for name in order if name in found]
+
+    def by_arm(self, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        groups = dict(iter(table.groupby("arm", sort=False)))
+        return {arm: groups[arm] for arm in self.arms if arm in groups}
+
+    def whole(self, name: str) -> pd.DataFrame:
+        """A table's rows for whole arms."""
+        return self.tables[name][self.tables[name].stratum == ALL]
+
+    def judged(self, table: pd.DataFrame, *tests: str) -> pd.DataFrame:
+        """The table with the `verdict` and `tolerance` of the first of these tests that judged each row."""
+        keys = ["arm", "parameter", *(["reference"] if "reference" in table else [])]
+        verdicts = self.whole("verdicts")
+        verdicts = verdicts[verdicts.test.isin(tests) & verdicts.estimate.notna()].drop_duplicates(keys)
+        return table.merge(verdicts[[*keys, "verdict", "tolerance"]], on=keys, how="left")

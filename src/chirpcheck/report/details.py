@@ -1,0 +1,116 @@
+"""The page's own tables, as plain rows for the template."""
+
+import json
+from collections import Counter, defaultdict
+from importlib import metadata
+from typing import Any
+
+import pandas as pd
+
+from chirpcheck.artifacts.paths import INPUTS
+from chirpcheck.assess.parameters import ALL
+from chirpcheck.hashing import file_sha256
+from chirpcheck.report.content import SEVERITY, Content
+
+Row = dict[str, Any]
+MOST_ROWS = 50
+MOST_CHARACTERS = 30_000
+PACKAGES = ("bilby", "PyCBC", "nessai", "dynesty", "torch", "numpy", "scipy", "numba")
+
+
+def rows_of(table: pd.DataFrame) -> list[Row]:
+    """With None for every missing value."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _by_arm(content: Content, table: pd.DataFrame, most: int | None = None) -> dict[str, list[Row]]:
+    table = table[table.arm.isin(content.arms)]
+    grouped = defaultdict(list)
+    for row in rows_of(table.groupby("arm").head(most) if most else table):
+        grouped[row["arm"]].append(row)
+    return grouped
+
+
+def verdict_grid(content: Content) -> Row:
+    """For each arm and test, the worst verdict and how many figures have it."""
+    table = content.tables["verdicts"]
+    table = table[(table.verdict == "fail") | ((table.stratum == ALL) & table.estimate.notna())]
+    counts = table.groupby(["arm", "test"], sort=False).verdict.agg(list)
+    can_pass = table.groupby(["arm", "test"]).can_pass.any()
+    cells = {}
+    for key, verdicts in counts.items():
+        worst, tally = min(verdicts, key=SEVERITY.__getitem__), Counter(verdicts)
+        if worst == "fail":
+            cells[key] = (worst, f"{tally['fail']} fail")
+        else:
+            cells[key] = (worst, f"{tally['pass']} of {len(verdicts)} pass") if can_pass[key] else ("none", "no fail")
+    return {"tests": list(dict.fromkeys(test for _, test in cells)), "cells": cells}
+
+
+def troubled(content: Content, status: str) -> list[Row]:
+    table = content.tables["recoveries"]
+    rows = rows_of(table[table.status == status].head(MOST_ROWS))
+    return [row | {"truth": json.loads(row["failed_truth"] or "{}")} for row in rows]
+
+
+def _figures(content: Content) -> dict[str, list[Row]]:
+    keys, coverage = ["arm", "parameter"], content.whole("coverage")
+    shares = (coverage.covered / coverage.n).groupby([coverage.arm, coverage.parameter]).agg(list).rename("coverage")
+    contrasts = content.whole("closure_contrasts").set_index(keys)[["z_mean", "z_se", "width_ratio"]]
+    table = content.whole("bias").set_index(keys).join(shares, how="outer").join(contrasts.add_prefix("contrast_"))
+    return _by_arm(
+        content, table.reset_index().sort_values("parameter", key=lambda names: names.map(content.parameters.index))
+    )
+
+
+def _sampling(content: Content) -> dict[str, Row]:
+    columns = ["ess", "exact_efficiency", "pareto_k", "likelihood_calls", "matched_filter_snr", "searched_area"]
+    groups = content.tables["recoveries"].groupby("arm")[columns]
+    return {row["arm"]: row for row in rows_of(groups.agg(["min", "median", "max"]).pipe(_flat).reset_index())}
+
+
+def _flat(table: pd.DataFrame) -> pd.DataFrame:
+    return table.set_axis(["_".join(names) for names in table.columns], axis="columns")
+
+
+def arm_details(content: Content) -> list[Row]:
+    tables = content.tables
+    verdicts = tables["verdicts"][(tables["verdicts"].stratum == ALL) | (tables["verdicts"].verdict == "fail")]
+    single = [name for name, arm in content.arms.items() if arm["n"] == 1]
+    parts = {
+        "figures": _figures(content),
+        "verdicts": _by_arm(
+            content, verdicts.sort_values("verdict", key=lambda v: v.map(SEVERITY), kind="stable"), 3 * MOST_ROWS
+        ),
+        "estimates": _by_arm(content, tables["estimates"][tables["estimates"].arm.isin(single)]),
+        "shifts": _by_arm(content, tables["shifts"].sort_values("shift_sigma", key=abs, ascending=False), MOST_ROWS),
+        "strata": _by_arm(content, tables["strata"]),
+        "unreached": _by_arm(content, tables["unreached"]),
+    }
+    sampling, totals = _sampling(content), verdicts.arm.value_counts()
+    return [
+        arm
+        | {part: rows[name] for part, rows in parts.items()}
+        | {"sampling": sampling[name], "verdict_count": totals.get(name, 0)}
+        for name, arm in content.arms.items()
+    ]
+
+
+def provenance(content: Content) -> Row | None:
+    """No clock time or host, so that equal results give an equal page. The store has those."""
+    if content.plan is None:
+        return None
+    inputs = content.root / INPUTS
+    files = sorted((inputs / "files").glob("*/*"), key=lambda path: path.name)
+    campaign = (inputs / "campaign.yaml").read_text(encoding="utf-8")
+    return {
+        "lock": content.plan["lock_digest"],
+        "sources": content.plan["source_digests"],
+        "files": [(path.name, file_sha256(path)) for path in files[:MOST_ROWS]],
+        "file_count": len(files),
+        "versions": {name: metadata.version(name) for name in PACKAGES},
+        "prior": content.plan["declared"].get("prior", {}),
+        "notes": content.plan["declared"].get("notes", []),
+        "campaign": campaign[:MOST_CHARACTERS].splitlines(),
+        "is_cut": len(campaign) > MOST_CHARACTERS,
+    }

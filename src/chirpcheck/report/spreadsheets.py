@@ -1,0 +1,22 @@
+"""Every table as CSV."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyarrow import csv
+
+from chirpcheck.assess.tables import SCHEMAS, table_path
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return pc.replace_substring_regex(column, r"^(\s*[=+\-@]|[\t\r])", r"'\1") if column.type == pa.string() else column
+
+
+def write_spreadsheets(root: Path) -> None:
+    for name in SCHEMAS:
+        table = pq.ParquetFile(table_path(root, name)).read(use_threads=False)
+        safe = pa.table([_as_text(column) for column in table.columns], names=table.column_names)
+        csv.write_csv(safe, table_path(root, name).with_suffix(".csv"))
