@@ -15,9 +15,9 @@ CREATE OR REPLACE VIEW jobs AS FROM history.jobs SEMI JOIN tasks USING (task_id)
 CREATE OR REPLACE VIEW job_files AS FROM history.job_files SEMI JOIN tasks USING (task_id);
 
 -- Posterior samples stay in their Parquet files, and the store does not know where its folder is.
-CREATE OR REPLACE MACRO samples_in(folder) AS TABLE
+CREATE OR REPLACE MACRO samples_in(folder, units_view := 'units') AS TABLE
 SELECT units.arm, units.injection, units.repeat, posterior.* EXCLUDE (filename)
 FROM read_parquet(
     folder || '/posteriors/*.parquet', filename = true, union_by_name = true, hive_partitioning = false
 ) AS posterior
-JOIN units ON units.posterior_path = 'posteriors/' || parse_filename(posterior.filename);
+JOIN query_table(units_view) AS units ON units.posterior_path = 'posteriors/' || parse_filename(posterior.filename);

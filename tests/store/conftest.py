@@ -69,6 +69,8 @@ def summarise_run(root):
 
 
 def run_stages(campaign, root, sample=None):
+    import nessai.flowsampler  # noqa: F401 (each forked worker would import it again)
+
     from chirpcheck.stages import inject, plan, recover, residual
 
     existing = {path.relative_to(root).as_posix() for name in KEYED for path in root.glob(f"{name}/*")}

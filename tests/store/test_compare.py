@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -82,21 +84,17 @@ def test_a_changed_input_is_traced_to_its_stage(
 
 
 def test_a_changed_source_line_is_traced_to_its_stage_and_file(one_recovery, repository, pipeline, tmp_path):
-    """The edited package runs in a process of its own."""
-    import subprocess
-    import sys
-
     for part in ("src", "provenance"):
         shutil.copytree(repository / part, tmp_path / part)
     source = tmp_path / "src/chirpcheck/assess/marginal.py"
-    source.write_text(source.read_text().replace("        sd=sd,", "        sd=1.1 * sd,"))
+    source.write_text(source.read_text().replace("        sd=", "        sd=1.1 * "))
     root = shutil.copytree(one_recovery, tmp_path / "new")
     script = "import runpy, sys, pathlib; runpy.run_path(sys.argv[1])['run_stages'](*map(pathlib.Path, sys.argv[2:]))"
     arguments = [Path(__file__).with_name("conftest.py"), pipeline.write(tmp_path), root]
     subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path / "src", check=True)
     comparison = compare(one_recovery, root)
     assert (comparison.outcome, comparison.first_stage) == ("different", "residual")
-    assert causes(comparison) == {("source", "src/chirpcheck/assess/marginal.py")}
+    assert causes(comparison) == {("source", "assess/marginal.py")}
     assert "`sd` does not follow" in verify_folder(root).findings[0].detail
 
 

@@ -62,7 +62,7 @@ def test_a_number_as_printed_leads_to_its_row(two_runs, ask, chirpcheck):
 
 
 def test_each_address_offered_for_an_ambiguous_question_can_be_asked_for(two_runs):
-    for thing in ("verdicts/control", "coverage/control/chirp_mass", "residuals/control/0/0", "0.5"):
+    for thing in ("verdicts/sampler=reseeded", "coverage/control/chirp_mass", "residuals/control/0/0", "0.5"):
         with pytest.raises(InputError, match="fits several rows") as error:
             lineage(two_runs, thing)
         for address in str(error.value).split("\n  ")[1:4]:

@@ -7,8 +7,8 @@ import pytest
 from chirpcheck.artifacts.posterior import Posterior
 from chirpcheck.errors import InputError
 from chirpcheck.hashing import file_sha256
-from chirpcheck.store.database import STORE
-from chirpcheck.store.query import answer, saved_queries
+from chirpcheck.store.database import STORE, rows
+from chirpcheck.store.query import prepared, saved_queries
 
 # The number of rows that each saved query gives on the two runs, where that does not depend on the samples.
 ROWS = {
@@ -25,8 +25,8 @@ ROWS = {
 
 
 def fetch(folders, query):
-    with answer(folders, query) as result:
-        return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+    with prepared(folders, query) as (connection, text):
+        return rows(connection, text)
 
 
 @pytest.mark.parametrize("name", saved_queries())

@@ -26,11 +26,11 @@ def sql(
 ) -> None:
     """Query the store, read-only."""
     from chirpcheck.store.output import print_csv, print_json, print_table
-    from chirpcheck.store.query import answer, saved_queries
+    from chirpcheck.store.query import prepared, saved_queries
 
     if query is None:
         for name, text in saved_queries().items():
             print(f"{name:<22}{text.splitlines()[0].removeprefix('-- ')}")
         return
-    with answer([folder, *(also or [])], query) as result:
-        {Format.TABLE: print_table, Format.CSV: print_csv, Format.JSON: print_json}[output](result)
+    with prepared([folder, *(also or [])], query) as (connection, text):
+        {Format.TABLE: print_table, Format.CSV: print_csv, Format.JSON: print_json}[output](connection, text)

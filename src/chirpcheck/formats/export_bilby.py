@@ -86,7 +86,7 @@ def _priors(settings: Settings, folder: Path) -> bilby.gw.prior.CBCPriorDict:
 
 
 def _likelihood(settings: Settings) -> Row:
-    """Under the keys that bilby's own likelihood writes, which is where PESummary looks."""
+    """Under the keys of bilby's own likelihood, and PESummary's names for the band and the cosmology."""
     segment = {
         key.removeprefix("segment."): float(value) for key, value in settings.items() if key.startswith("segment.")
     }
@@ -107,6 +107,11 @@ def _likelihood(settings: Settings) -> Row:
         "duration": segment["duration"],
         "sampling_frequency": segment["sample_rate"],
         "start_time": segment["trigger_time"] + segment["post_trigger"] - segment["duration"],
+        "f_low": segment["f_low"],
+        "f_start": segment["f_low"],
+        "f_final": segment["f_high"],
+        "delta_f": 1 / segment["duration"],
+        "cosmology": settings["cosmology"],
         "time_reference": "geocent",
         "reference_frame": "sky",
     } | {f"{name}_marginalization": False for name in ("time", "phase", "distance")}

@@ -179,7 +179,7 @@ def _tables(a: _Side, b: _Side) -> Iterator[Divergence]:
     for path in sorted(a.tables.keys() & b.tables.keys()):
         if a.tables[path] != b.tables[path]:
             # Keys change with the source even where no number does.
-            query = "SELECT COLUMNS(name -> name <> 'posterior') FROM read_parquet({}, hive_partitioning = false)"
+            query = "SELECT COLUMNS(lambda name: name <> 'posterior') FROM read_parquet({}, hive_partitioning = false)"
             with connect() as connection:
                 first, second = (rows(connection, query.format(file_literal(side.path / path))) for side in (a, b))
             yield from _numbers("residual" if path in MEASURED_TABLES else "summarise", path, first, second)

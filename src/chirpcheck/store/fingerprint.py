@@ -7,7 +7,7 @@ from chirpcheck.artifacts.paths import PLAN, data_path, measurement_path, poster
 from chirpcheck.artifacts.record import RECORDS, TaskRecord
 from chirpcheck.assess.parameters import PERIODS
 from chirpcheck.store.database import Row
-from chirpcheck.store.settings import setting_rows
+from chirpcheck.store.settings import RESTATED, setting_rows
 from chirpcheck.store.summary import FORMAT, Recovery
 from chirpcheck.store.versions import installed_versions
 
@@ -17,7 +17,8 @@ def fingerprint(root: Path) -> Row:
     plan = json.loads((root / PLAN).read_bytes())
     settings: dict[str, dict[str, str | None]] = {}
     for row in setting_rows(plan):
-        settings.setdefault(row["arm"] or "", {})[row["key"]] = row["value"]
+        if not row["key"].startswith(RESTATED):
+            settings.setdefault(row["arm"] or "", {})[row["key"]] = row["value"]
     digests = _digests(root)
     return {
         "format": FORMAT,

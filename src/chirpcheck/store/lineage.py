@@ -7,7 +7,7 @@ from pathlib import Path
 from chirpcheck.artifacts.paths import INPUTS
 from chirpcheck.store.database import Connection, Row, column, find_store, open_store, rows
 from chirpcheck.store.quoting import literal, literals
-from chirpcheck.store.settings import STAGES
+from chirpcheck.store.settings import RESTATED, STAGES
 from chirpcheck.store.things import KEYS, Figure, File, Unit, resolve
 from chirpcheck.store.tree import Node
 
@@ -185,12 +185,11 @@ class _Tracer:
 
     def _settings(self, run: int, arms: list[str], stages: tuple[str, ...]) -> list[Node]:
         """Each further arm shows only where it departs from the first."""
-        brief = (
-            ""
-            if self.everything
-            else "AND value NOTNULL AND value NOT IN ('{}', '[]') AND key NOT SIMILAR TO '(declared|prior_bounds).*'"
-        )
-        found = rows(self.store, f"FROM history.settings WHERE run = {run} AND stage IN {literals(stages)} {brief}")
+        found = [
+            row
+            for row in rows(self.store, f"FROM history.settings WHERE run = {run} AND stage IN {literals(stages)}")
+            if self.everything or not (row["value"] in (None, "{}", "[]") or row["key"].startswith(RESTATED))
+        ]
         nodes = []
         first: list[str] = []
         for arm in [None, *arms] if arms else []:

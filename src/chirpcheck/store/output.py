@@ -8,39 +8,40 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from duckdb import DuckDBPyRelation as Result
+from chirpcheck.store.database import Connection
 
 TABLE_ROWS = 200
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def print_table(result: Result) -> None:
+def print_table(connection: Connection, query: str) -> None:
     """DuckDB draws the table: it is quick, and shows control characters as text."""
-    result.show(max_rows=TABLE_ROWS, max_width=10_000, max_col_width=10_000)
+    connection.sql(query).show(max_rows=TABLE_ROWS, max_width=10_000, max_col_width=10_000)
 
 
-def print_csv(result: Result) -> None:
+def print_csv(connection: Connection, query: str) -> None:
+    names = [column[0] for column in connection.execute(query).description]
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_spreadsheet_text, result.columns))
-    writer.writerows(map(_spreadsheet_text, values) for values in _values(result))
+    writer.writerow(map(_spreadsheet_text, names))
+    writer.writerows(map(_spreadsheet_text, values) for values in _values(connection))
 
 
-def print_json(result: Result) -> None:
-    names = result.project("*").columns  # a projection numbers repeated names, which an object would lose
+def print_json(connection: Connection, query: str) -> None:
+    names: list[str] = []
+    for name, *_ in connection.execute(query).description:
+        while name in names:  # an object would lose one of two equal names
+            name += "_"
+        names.append(name)
     separator = "\n"
     sys.stdout.write("[")
-    for values in _values(result):
+    for values in _values(connection):
         sys.stdout.write(separator + json.dumps(_plain(dict(zip(names, values, strict=True))), default=str))
         separator = ",\n"
     sys.stdout.write("\n]\n")
 
 
-def _values(result: Result) -> Iterator[tuple[Any, ...]]:
-    # Python would need pytz for a time with a zone.
-    casts = ["::VARCHAR" if "WITH TIME ZONE" in str(kind) else "" for kind in result.types]
-    if any(casts):
-        result = result.project(", ".join(f"#{index}{cast}" for index, cast in enumerate(casts, 1)))
-    while batch := result.fetchmany(10_000):
+def _values(connection: Connection) -> Iterator[tuple[Any, ...]]:
+    while batch := connection.fetchmany(10_000):
         yield from batch
 
 

@@ -13,7 +13,7 @@ from chirpcheck.store.quoting import file_literal, identifier, literal
 
 QUERIES = SQL / "queries"
 # PIVOT begins by creating a temporary type. The stores themselves are attached read-only.
-READING = ("SELECT", "CREATE")
+READING = {"SELECT", "CREATE"}
 
 
 def saved_queries() -> dict[str, str]:
@@ -21,8 +21,8 @@ def saved_queries() -> dict[str, str]:
 
 
 @contextmanager
-def answer(folders: Sequence[Path], query: str) -> Iterator[duckdb.DuckDBPyRelation]:
-    """The result of `query`, which is SQL or the name of a saved query."""
+def prepared(folders: Sequence[Path], query: str) -> Iterator[tuple[Connection, str]]:
+    """A connection that can answer `query`, which is SQL or the name of a saved query, and its SQL."""
     query = saved_queries().get(query, query)
     stores = {str(folder): find_store(folder) for folder in folders}
     if len({store.resolve() for store in stores.values()}) < len(folders):
@@ -36,16 +36,16 @@ def answer(folders: Sequence[Path], query: str) -> Iterator[duckdb.DuckDBPyRelat
             # Binding this view opens every posterior, which other queries should not wait for.
             if re.search(r"\bsamples\b", query, re.IGNORECASE):
                 _add_samples(connection, stores)
-            result = connection.sql(query)
-            if result is None:
-                raise InputError("The query gives no rows: end it with a SELECT.")
-            yield result
+            yield connection, query
         except duckdb.Error as error:
             raise InputError(f"{error}\n`SHOW TABLES` lists the views, and `DESCRIBE name` their columns.") from None
 
 
 def _require_reading(connection: Connection, query: str) -> None:
-    if any(statement.type.name not in READING for statement in connection.extract_statements(query)):
+    kinds = [statement.type.name for statement in connection.extract_statements(query)]
+    if not kinds:
+        raise InputError("The query is empty. `chirpcheck sql DIR` lists the saved queries.")
+    if kinds[-1] != "SELECT" or not set(kinds) <= READING:
         raise InputError("`chirpcheck sql` only reads. To save a result, redirect the output of `--format csv`.")
 
 
@@ -74,7 +74,7 @@ def _join_stores(connection: Connection, folders: list[str]) -> None:
 
 def _add_samples(connection: Connection, stores: dict[str, Path]) -> None:
     sources = {
-        folder: f"store{index}.samples_in({file_literal(store.parent)})"
+        folder: f"store{index}.samples_in({file_literal(store.parent)}, units_view := 'store{index}.units')"
         for index, (folder, store) in enumerate(stores.items())
         if any((store.parent / "posteriors").glob("*.parquet"))
     }

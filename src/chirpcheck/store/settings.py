@@ -33,6 +33,8 @@ STAGE_OF_PREFIX = {
 }
 # Every arm holds these resolved, so the campaign's own copy would only repeat them.
 IN_EVERY_ARM = ("control", "factors", "detectors", "segment", "cosmology")
+RESTATED = ("declared.", "prior_bounds.", "notes")
+"""Keys that follow from the other settings and the source."""
 
 
 def setting_rows(plan: Row) -> Iterator[Row]:
