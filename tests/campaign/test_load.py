@@ -90,6 +90,7 @@ def test_a_mistake_gets_its_file_line_and_fix(write, old, new, line, fix):
         (BOMB, "aliases expanded"),
         ("a: &a [*a]", "aliases expanded"),
         (ALIAS_CHAIN, "limit of 20 levels"),
+        (f"```yaml\n{CAMPAIGN}```", "Markdown fence"),
         ("", "not a campaign"),
         (b"name: caf\xe9", "UTF-8"),
         (
@@ -117,9 +118,10 @@ def test_a_damaged_file_loads_or_is_refused_cleanly(tmp_path_factory, at, cut, t
         assert str(path) in str(refusal)
 
 
-def test_a_file_saved_on_windows_reads_the_same(write):
+def test_a_file_saved_on_windows_or_pasted_from_a_page_reads_the_same(write):
     clean = read_campaign(write(CAMPAIGN))[0]
     assert read_campaign(write("\ufeff" + CAMPAIGN.replace("\n", "\r\n")))[0] == clean
+    assert read_campaign(write(CAMPAIGN.replace(" ", "\u00a0")))[0] == clean
 
 
 def test_structure_is_checked_without_a_science_library(write):

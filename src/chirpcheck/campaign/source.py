@@ -15,6 +15,7 @@ from chirpcheck.errors import InputError
 
 # true and false stay text, which the model reads as a switch and refuses as a number.
 TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "int", "float")}
+PASTED_SPACES = str.maketrans("\u00a0\u202f\u2009", "   ", "\u200b")  # they look like spaces, but not to YAML
 MERGE_TAG = "tag:yaml.org,2002:merge"
 
 
@@ -70,7 +71,7 @@ def _read_text(path: Path) -> str:
             content = stream.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes. Move long lists into a table.")
-        return content.decode("utf-8-sig")
+        return content.decode("utf-8-sig").translate(PASTED_SPACES)
     except OSError as error:
         raise InputError(f"Cannot read the campaign {path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError as error:
@@ -81,8 +82,11 @@ def _read_text(path: Path) -> str:
 def _syntax_message(path: Path, text: str, error: MarkedYAMLError) -> str:
     line = (error.problem_mark or error.context_mark).line + 1
     context = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
-    tabs = "\t" in "".join(text.splitlines()[line - 1 : line])
-    fix = "Use spaces in place of tabs." if tabs else "Check the indentation, colons, quotes and brackets."
+    written = "".join(text.split("\n")[line - 1 : line])
+    fixes = {"\t": "Use spaces in place of tabs.", "```": "Remove the Markdown fence."}
+    fix = next(
+        (fixes[mark] for mark in fixes if mark in written), "Check the indentation, colons, quotes and brackets."
+    )
     return f"{path}, line {line}: not valid YAML: {error.problem}{context}. {fix}"
 
 
