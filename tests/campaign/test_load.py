@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from chirpcheck.campaign.arms import arm_settings
 from chirpcheck.campaign.dump import campaign_yaml
-from chirpcheck.campaign.load import load_campaign, read_campaign
+from chirpcheck.campaign.load import check_campaign, load_campaign, read_campaign
 from chirpcheck.errors import InputError
 
 CAMPAIGN = """\
@@ -173,11 +173,12 @@ def test_anchors_merges_and_numbers_as_names(arms):
     assert (found["f=on"].analysis.segment.f_low, found["f=on"].inject.noise.kind) == (25, "zero")
 
 
-def test_a_missing_file_names_its_neighbour(write, tmp_path):
+@pytest.mark.parametrize("reader", [check_campaign, load_campaign])
+def test_a_missing_file_names_its_neighbour(write, tmp_path, reader):
     (tmp_path / "curve.txt").touch()
     (tmp_path / "A.prior").touch()
     with pytest.raises(InputError, match=r"line 11.*no file a\.prior; did you mean A\.prior"):
-        load_campaign(write(CAMPAIGN))
+        reader(write(CAMPAIGN))
 
 
 def test_staged_files_are_named_by_content(write, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from rich.console import Console
 
 from chirpcheck.errors import InputError
-from chirpcheck.planning import waveform_checks
+from chirpcheck.planning import duration, waveform_checks
 from chirpcheck.planning.duration import signal_seconds
 from chirpcheck.planning.known_events import event_intervals
 from chirpcheck.planning.show import coverage_margin, recoveries_for_coverage, show
@@ -69,6 +69,11 @@ def test_a_crash_in_a_waveform_is_a_message(planned, monkeypatch):
     monkeypatch.setattr(waveform_checks, "lal_polarisations", lambda *_: os.kill(os.getpid(), signal.SIGSEGV))
     with pytest.raises(InputError, match="Segmentation fault"):
         planned()
+
+
+def test_a_crash_for_one_binary_leaves_the_plan_whole(planned, monkeypatch):
+    monkeypatch.setattr(duration, "lal_polarisations", lambda *_: os.kill(os.getpid(), signal.SIGKILL))
+    assert len(planned(injections={"from_prior": 3}).units()) == 3
 
 
 def test_a_data_file_is_where_lal_looks(planned, tmp_path, monkeypatch):

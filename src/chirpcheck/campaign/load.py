@@ -2,7 +2,8 @@
 
 import difflib
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +58,19 @@ def read_campaign(path: Path) -> tuple[Campaign, Source]:
     return campaign, source
 
 
+def check_campaign(path: Path) -> None:
+    """All that can be refused without the locked environment: the structure, and files that are not there."""
+    campaign, source = read_campaign(path)
+
+    def check(written: str, keys: Keys) -> str:
+        if not _may_be_shipped(written, keys) and "://" not in written:
+            with source.at(keys), _reading(written):
+                _find(written, keys, path.parent, None)
+        return written
+
+    with_files_renamed(campaign, check)
+
+
 def load_campaign(path: Path, located: Mapping[str, Path] | None = None) -> Loaded:
     """`located` maps paths as they are written to staged files. Without it they are relative to the campaign."""
     campaign, source = read_campaign(path)
@@ -65,12 +79,9 @@ def load_campaign(path: Path, located: Mapping[str, Path] | None = None) -> Load
 
     def resolve(written: str, keys: Keys) -> str:
         if written not in resolved:
-            with source.at(keys):
-                try:
-                    found = _find(written, path.parent, located, is_curve=keys[-1] in ("psd", "asd"))
-                    resolved[written] = f"files/{file_sha256(found)[:KEY_LENGTH]}/{Path(written).name}"
-                except (OSError, ValueError, RuntimeError) as error:
-                    raise InputError(f"cannot read {written[:200]!r} ({str(error)[:200]}); check the path") from None
+            with source.at(keys), _reading(written):
+                found = _find(written, keys, path.parent, located)
+                resolved[written] = f"files/{file_sha256(found)[:KEY_LENGTH]}/{Path(written).name}"
             files[resolved[written]] = found
         return resolved[written]
 
@@ -91,12 +102,24 @@ def _rung(name: str, value: float) -> Level:
     return Level(inject=Inject(parameters={name: value}))
 
 
-def _find(written: str, folder: Path, located: Mapping[str, Path] | None, *, is_curve: bool) -> Path:
+@contextmanager
+def _reading(written: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"cannot read {written[:200]!r} ({str(error)[:200]}); check the path") from None
+
+
+def _may_be_shipped(written: str, keys: Keys) -> bool:
+    return keys[-1] in ("psd", "asd") and Path(written).name == written
+
+
+def _find(written: str, keys: Keys, folder: Path, located: Mapping[str, Path] | None) -> Path:
     found = folder / Path(written).expanduser() if located is None else located.get(written)
     if found is not None and found.is_file():
         return found
     neighbours = [file.name for file in found.parent.glob("*") if file.is_file()] if found else []
-    if is_curve and Path(written).name == written:
+    if _may_be_shipped(written, keys):
         from chirpcheck.formats.curves import shipped_curve, shipped_curves  # only the locked environment has them
 
         if shipped := shipped_curve(written):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from chirpcheck.planning.truths import Truths, binary_snr, injected_waveform
 from chirpcheck.planning.units import ArmPlan, Injection
 from chirpcheck.planning.waveform_checks import check_injected
 from chirpcheck.simulate.window import roll_off
+from chirpcheck.stages.worker import FORK
 
 EARLY_FRACTION_REPORTED = 1e-4
 
@@ -108,8 +110,9 @@ class ArmPlanner:
         waveform, segment = injected_waveform(arm), arm.analysis.segment
         index = max(range(len(binaries)), key=lambda index: signal_seconds(binaries[index], segment.f_low))
         try:
-            fraction = early_fraction(binaries[index], waveform, arm.analysis, self.inputs)
-        except (RuntimeError, ChirpcheckError):  # that unit is then recorded as failed
+            with ProcessPoolExecutor(1, FORK) as apart:
+                fraction = apart.submit(early_fraction, binaries[index], waveform, arm.analysis, self.inputs).result()
+        except (RuntimeError, ChirpcheckError):  # a crash too; INJECT then records that unit as failed
             return []
         if fraction < EARLY_FRACTION_REPORTED:
             return []
