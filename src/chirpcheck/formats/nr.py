@@ -1,4 +1,4 @@
-"""Numerical-relativity waveforms in the LVCNR format (Schmidt, Harry and Pfeiffer, arXiv:1703.01076).
+"""Numerical-relativity waveforms in the LVCNR format (Schmidt et al., arXiv:1703.01076).
 
 LALSimulation ends the process on a file that lacks what it looks for, so everything is checked here first.
 """

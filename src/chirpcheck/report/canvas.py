@@ -7,12 +7,12 @@ import base64
 import io
 import math
 import re
-import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
@@ -26,7 +26,7 @@ INK, GREY, BAND = "#1f2933", "#8a939c", "#e4e9ee"
 BLUE, GREEN, RED = "#0072b2", "#00805c", "#c8430a"
 ACCENTS = (BLUE, "#e69f00", "#cc79a7", "#009e73")
 COLUMNS, ROWS = 3, 4
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 8.5,
     "axes.titlesize": 9,
     "axes.titlelocation": "left",
@@ -49,7 +49,6 @@ STYLE = {
     "text.parse_math": False,  # a dollar sign in a name stays one
     "svg.fonttype": "none",
     "svg.hashsalt": "chirpcheck",
-    "pdf.fonttype": 42,
 }
 
 
@@ -107,8 +106,11 @@ def title(name: str, inches: float) -> str:
     """Two lines at most."""
     letters = int(inches * 12)
     name = one_line(name, 2 * letters)
-    lines = textwrap.wrap(name, letters)
-    return "\n".join(lines if len(lines) <= 2 else (name[:letters], name[letters:]))
+    if len(name) <= letters:
+        return name
+    breaks = [mark.end() for mark in re.finditer("[+= ]", name) if len(name) - letters <= mark.end() <= letters]
+    cut = max(breaks, default=letters)
+    return f"{name[:cut]}\n{name[cut:]}"
 
 
 def save(figure: Figure, root: Path, name: str, label: str) -> Picture:
@@ -116,8 +118,8 @@ def save(figure: Figure, root: Path, name: str, label: str) -> Picture:
     figure.savefig(root / pdf, metadata={"CreationDate": None})
     text = io.StringIO()
     figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    # A hundredth of a point is finer than any screen, and the six digits that matplotlib writes double the page.
-    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+|(?<= )\n", r"\1", path[0]), text.getvalue())
+    # A tenth of a point is finer than a screen shows, and the six digits that matplotlib writes double the page.
+    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d)\d+|(?<= )\n", r"\1", path[0]), text.getvalue())
     width, height = (round(100 * inches) for inches in figure.get_size_inches())
     return Picture(f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}", width, height, pdf, label)
 

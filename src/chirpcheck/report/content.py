@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from chirpcheck.artifacts.paths import PLAN
@@ -42,8 +43,10 @@ class Content:
 
     @cached_property
     def arms(self) -> dict[str, dict[str, Any]]:
-        """Those that fail come first."""
-        ordered = sorted(self.summary["arms"], key=lambda arm: (arm["verdict"] != "fail", not arm["failed"]))
+        """Those that fail come first, the worst of them at the top."""
+        failing = dict.fromkeys(row["arm"] for row in self.summary["verdicts"] if row["verdict"] == "fail")
+        places = {name: place for place, name in enumerate(failing)}
+        ordered = sorted(self.summary["arms"], key=lambda arm: (places.get(arm["arm"], len(places)), not arm["failed"]))
         return {arm["arm"]: arm for arm in ordered[:MOST_ARMS]}
 
     @cached_property
@@ -52,17 +55,28 @@ class Content:
         order = [*DERIVED, *sorted(found - {*DERIVED, SKY, LIKELIHOOD}), SKY, LIKELIHOOD]
         return [name for name in order if name in found]
 
-    def by_arm(self, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    def by_arm(self, table: pd.DataFrame, most: int = MOST_ARMS) -> dict[str, pd.DataFrame]:
         groups = dict(iter(table.groupby("arm", sort=False)))
-        return {arm: groups[arm] for arm in self.arms if arm in groups}
+        return dict([(arm, groups[arm]) for arm in self.arms if arm in groups][:most])
+
+    def comparable(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Without the rows whose truth means something else than the posterior does, which would swamp a figure."""
+        verdicts = self.whole("verdicts")
+        withheld = verdicts[verdicts.reason.str.startswith("Withheld")]
+        cells = set(zip(withheld.arm, withheld.parameter, strict=True))
+        is_withheld = np.array([cell in cells for cell in zip(table.arm, table.parameter, strict=True)], bool)
+        return table[~is_withheld & (table.parameter != LIKELIHOOD)]
 
     def whole(self, name: str) -> pd.DataFrame:
         """A table's rows for whole arms."""
         return self.tables[name][self.tables[name].stratum == ALL]
 
     def judged(self, table: pd.DataFrame, *tests: str) -> pd.DataFrame:
-        """The table with the `verdict` and `tolerance` of the first of these tests that judged each row."""
+        """The table with the `verdict`, `tolerance` and `estimate` of the first of these tests that judged each row."""
         keys = ["arm", "parameter", *(["reference"] if "reference" in table else [])]
         verdicts = self.whole("verdicts")
         verdicts = verdicts[verdicts.test.isin(tests) & verdicts.estimate.notna()].drop_duplicates(keys)
-        return table.merge(verdicts[[*keys, "verdict", "tolerance"]], on=keys, how="left")
+        columns = verdicts[[*keys, "verdict", "tolerance", "test", "estimate", "se"]].rename(
+            columns={"se": "estimate_se"}
+        )
+        return table.merge(columns, on=keys, how="left")

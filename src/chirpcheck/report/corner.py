@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from chirpcheck.artifacts.parquet import read_columns
-from chirpcheck.assess.parameters import LIKELIHOOD
 from chirpcheck.report.canvas import BLUE, RED, Picture, save, title
 from chirpcheck.report.content import Content
 from chirpcheck.report.shown import worst_recoveries
@@ -17,6 +16,7 @@ from chirpcheck.report.shown import worst_recoveries
 Floats = NDArray[np.float64]
 USUAL = ("chirp_mass", "mass_ratio", "chi_eff", "luminosity_distance")
 SIZE, BINS = 4, 36
+BLUR = 1.3  # bins
 PANEL, MARGIN = 0.95, 0.8
 GPS_TIME = 1e6
 
@@ -30,7 +30,7 @@ def _range(values: Floats, weights: Floats, truth: float) -> tuple[float, float]
 
 def _contours(axes: Axes, x: Floats, y: Floats, weights: Floats, ranges: list[tuple[float, float]]) -> None:
     density, x_edges, y_edges = np.histogram2d(x, y, BINS, ranges, weights=weights)
-    blur = np.exp(-0.5 * np.subtract.outer(np.arange(BINS), np.arange(BINS)) ** 2)  # a Gaussian, one bin wide
+    blur = np.exp(-0.5 * np.subtract.outer(np.arange(BINS), np.arange(BINS)) ** 2 / BLUR**2)
     density = blur @ density @ blur
     falling = np.sort(density.ravel())[::-1]
     levels = falling[np.searchsorted(falling.cumsum(), np.array([0.9, 0.5]) * falling.sum())]
@@ -72,7 +72,7 @@ def _corner(samples: dict[str, Floats], truths: dict[str, float], weights: Float
 
 def _shown(estimates: pd.DataFrame, columns: dict[str, Floats]) -> list[str]:
     """The parameter that is farthest off, and the usual ones."""
-    estimates = estimates[estimates.parameter.isin(columns.keys() - {LIKELIHOOD})]
+    estimates = estimates[estimates.parameter.isin(list(columns))]
     worst = estimates.parameter[estimates.z.abs().nlargest(1).index] if estimates.z.notna().any() else []
     present = list(estimates.parameter)
     chosen = list(dict.fromkeys([*worst, *(name for name in USUAL if name in present), *present]))[:SIZE]
@@ -82,7 +82,7 @@ def _shown(estimates: pd.DataFrame, columns: dict[str, Floats]) -> list[str]:
 def _picture(content: Content, recovery: Any, number: int) -> Picture | None:
     table = content.tables["estimates"]
     rows = table[(table.injection == recovery.injection) & (table["repeat"] == recovery.repeat)]
-    rows = rows[rows.arm == recovery.arm]
+    rows = content.comparable(rows[rows.arm == recovery.arm])
     columns, _ = read_columns(content.root / recovery.posterior)
     samples, truths = {}, {}
     for name in _shown(rows, columns):

@@ -11,12 +11,18 @@ from chirpcheck.report.canvas import ACCENTS, BAND, BLUE, GREY, INK, RED, one_li
 
 NAMED = 3
 MOST_POINTS = 400
+SMALL_PANEL, FAINT_POINTS = 3, 34  # inches, and the points of an unnamed curve in a panel smaller than that
+
+
+def _thinned(curve: np.ndarray) -> np.ndarray:
+    return curve[np.linspace(0, len(curve) - 1, min(len(curve), FAINT_POINTS)).round().astype(int)]
 
 
 def _lines(axes: Axes, curves: dict[str, np.ndarray], ranked: Sequence[str], failing: set[str], mark: str) -> None:
     """Twenty colours cannot be told apart, so only the first few curves are named."""
     named = sorted(ranked, key=lambda name: name not in failing)[:NAMED]
-    others = [curve for name, curve in curves.items() if name not in named]
+    is_small = axes.bbox.width < SMALL_PANEL * axes.figure.dpi
+    others = [_thinned(curve) if is_small else curve for name, curve in curves.items() if name not in named]
     axes.add_collection(LineCollection(others, colors=GREY, linewidths=0.5, alpha=0.7))
     for index, name in enumerate(named):
         colour = RED if name in failing and index == 0 else ACCENTS[index]

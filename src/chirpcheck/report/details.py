@@ -14,6 +14,8 @@ from chirpcheck.report.content import SEVERITY, Content
 
 Row = dict[str, Any]
 MOST_ROWS = 50
+MOST_VERDICTS = 1500
+"""Shared among the arms."""
 MOST_CHARACTERS = 30_000
 PACKAGES = ("bilby", "PyCBC", "nessai", "dynesty", "torch", "numpy", "scipy", "numba")
 
@@ -80,7 +82,9 @@ def arm_details(content: Content) -> list[Row]:
     parts = {
         "figures": _figures(content),
         "verdicts": _by_arm(
-            content, verdicts.sort_values("verdict", key=lambda v: v.map(SEVERITY), kind="stable"), 3 * MOST_ROWS
+            content,
+            verdicts.sort_values("verdict", key=lambda v: v.map(SEVERITY), kind="stable"),
+            max(MOST_VERDICTS // len(content.arms), 1),
         ),
         "estimates": _by_arm(content, tables["estimates"][tables["estimates"].arm.isin(single)]),
         "shifts": _by_arm(content, tables["shifts"].sort_values("shift_sigma", key=abs, ascending=False), MOST_ROWS),

@@ -8,10 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from chirpcheck.report.canvas import BAND, BLUE, GREEN, GREY, INK, RED, Layout, Picture, grid, one_line, panels, save
-from chirpcheck.report.content import Content
+from chirpcheck.report.content import MOST_ARMS, Content
 
 MARKS = {"fail": (RED, "X", 7), "pass": (GREEN, "o", 4.5), "inconclusive": (BLUE, "D", 3.5), "": (GREY, "s", 3.5)}
 ROW_HEIGHT = 0.165
+Z90 = 1.645  # standard errors to each end of a 90% interval
 
 
 @dataclass(frozen=True)
@@ -59,19 +60,19 @@ def forest(
     label: str,
     limits: tuple[float, float] | None = None,
     reach: float = 0.5,
+    most: int = MOST_ARMS,
 ) -> list[Picture]:
-    table = table.dropna(subset="value")
-    present = dict.fromkeys(table.row)
+    arms = content.by_arm(table.dropna(subset="value"), most)
+    present = dict.fromkeys(row for rows in arms.values() for row in rows.row)
     rows = [row for row in content.parameters if row in present]
     rows += [row for row in present if row not in rows]
-    arms = content.by_arm(table)
     layout = Layout(4.6 if len(arms) == 1 else 2.55, ROW_HEIGHT * (len(rows) + 0.2), left=1.55)
     return panels(content.root, name, arms, layout, Forest(rows, label, limits, reach))
 
 
 def in_widths(table: pd.DataFrame) -> pd.DataFrame:
     """For tables with `z_mean` and `z_se`."""
-    value, error = table.z_mean, table.z_se
+    value, error = table.z_mean, Z90 * table.z_se
     return table.assign(row=table.parameter, value=value, low=value - error, high=value + error, centre=0.0)
 
 

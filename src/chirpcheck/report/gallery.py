@@ -15,6 +15,7 @@ from chirpcheck.report.forest import across_arms, forest, in_widths
 from chirpcheck.report.maps import MOST_MAPS, stratum_maps
 
 FEW_ARMS = 3
+ONE_PAGE = 12
 COVERAGE_LEVEL = 0.9
 ZERO_NOISE = "zero noise"
 
@@ -35,6 +36,10 @@ def _square(arms: int) -> Layout:
     return Layout(3.6, 3.3, left=0.65) if arms == 1 else Layout(2.6, 2.3, left=0.65, gap=0.55)
 
 
+def _first_only(content: Content) -> str:
+    return f" The first {ONE_PAGE} arms have a panel, and the CSV has all." * (len(content.arms) > ONE_PAGE)
+
+
 def _ranks(content: Content) -> Section:
     arms = content.by_arm(content.judged(content.tables["pp"], "ranks"))
     pictures = panels(content.root, "pp", arms, _square(len(arms)), curves.pp)
@@ -49,20 +54,25 @@ def _ranks(content: Content) -> Section:
 
 
 def _bias(content: Content) -> Section:
-    table = in_widths(content.judged(content.whole("bias"), "bias"))
+    table = in_widths(content.judged(content.comparable(content.whole("bias")), "bias"))
     caption = (
-        "The mean of (posterior mean \N{MINUS SIGN} truth) / posterior width, with one standard error. Exact inference "
+        "The mean of (posterior mean \N{MINUS SIGN} truth) / posterior width, with a 90% interval. Exact inference "
         "gives 0 only where the truths follow the prior. Elsewhere these figures are descriptive: see the contrasts."
     )
     return Section("bias", "Bias", caption, forest(content, "bias", table, "Mean error, widths"), "bias", True)
 
 
 def _contrasts(content: Content) -> Iterator[Section]:
-    closure, control = content.whole("closure_contrasts"), content.whole("contrasts")
-    table = in_widths(content.judged(closure, "contrast", "shift"))
+    closure, control = (content.comparable(content.whole(name)) for name in ("closure_contrasts", "contrasts"))
+    table = content.judged(closure, "contrast", "shift")
+    table.loc[table.test == "shift", ["z_mean", "z_se"]] = table.loc[
+        table.test == "shift", ["estimate", "estimate_se"]
+    ].to_numpy()
+    table = in_widths(table)
     caption = (
         "Each arm minus its closure arm, which has the same truths and a model that matches its data, in that arm's "
-        "posterior widths and with one standard error. Pairing cancels the noise that the two share."
+        "posterior widths and with a 90% interval. Pairing cancels the noise that the two share. A zero-noise arm "
+        "shows its largest shift, with the Monte Carlo error."
     )
     pictures = forest(content, "closure_contrasts", table, "Arm \N{MINUS SIGN} closure, widths")
     yield Section("contrasts", "Contrasts with closure", caption, pictures, "closure_contrasts", True)
@@ -123,28 +133,28 @@ def _residuals(content: Content) -> Section:
     power = power.assign(
         row=power.detector + " " + power.band.replace(ALL, "whole band"), centre=1.0 - power.arm.isin(quiet)
     )
-    pictures = forest(content, "residual_power", power, "Whitened power", reach=0.2)
+    pictures = forest(content, "residual_power", power, "Whitened power", reach=0.01, most=ONE_PAGE)
     pictures[1:1] = across_arms(content, "residual_snr", coherent, "Coherent residual SNR")
     caption = (
         "What is left once the best fit is subtracted: the median over recoveries, with the 5 to 95% range. Noise "
         "that follows the PSD has a power of 1. The coherent SNR counts only what the detectors share, so noise and a "
         "glitch in one detector leave it near 0, on either side. Verdicts compare both with the closure arm."
-    )
+    ) + _first_only(content)
     return Section("residuals", "Residuals", caption, pictures, "residuals", shown=2)
 
 
 def _convergence(content: Content) -> Iterator[Section]:
     table = content.tables["convergence"]
-    arms = content.by_arm(table[table.axis == "injections"])
+    arms = content.by_arm(table[table.axis == "injections"], ONE_PAGE)
     caption = (
         "The judged mean error as the campaign grows; the band is two typical standard errors about 0. A parameter "
         "is marked where an earlier value differs from the last by more than its Monte Carlo error allows."
-    )
+    ) + _first_only(content)
     pictures = panels(content.root, "convergence", arms, _square(len(arms)), curves.convergence)
     yield Section("convergence", "Convergence", caption, pictures, "convergence")
     sampler = in_widths(content.judged(table[table.axis == "sampler"], "sampler"))
     caption = (
-        "The difference between arms that differ only in their sampler, with its Monte Carlo error. "
+        "The difference between arms that differ only in their sampler, with its 90% Monte Carlo interval. "
         "Both aim at the same posteriors, so it should be 0."
     )
     pictures = forest(content, "sampler", sampler, "Difference, widths", reach=0.1)

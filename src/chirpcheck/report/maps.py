@@ -9,13 +9,14 @@ from chirpcheck.assess.parameters import ALL
 from chirpcheck.report.canvas import INK, Layout, Picture, grid, one_line, save, title
 from chirpcheck.report.content import SHIFT_TESTS, Content
 
-MOST_MAPS = 6
+MOST_MAPS = 4
+SHADES = 17
 CELL_WIDTH, CELL_HEIGHT = 0.36, 0.18
 
 
 def _draw(axes: Axes, values: pd.DataFrame, failing: np.ndarray, tolerance: float) -> None:
     reach = max(4 * tolerance, 1.0)
-    colours = colormaps["RdBu_r"].with_extremes(bad="#d5d9dd")
+    colours = colormaps["RdBu_r"].resampled(SHADES).with_extremes(bad="#d5d9dd")
     mesh = axes.pcolormesh(values.to_numpy(), cmap=colours, vmin=-reach, vmax=reach, edgecolors="white", linewidth=0.5)
     rows, columns = np.nonzero(failing)
     axes.plot(columns + 0.5, rows + 0.5, "X", color="white", markeredgecolor=INK, markeredgewidth=0.6, markersize=7)
@@ -29,7 +30,6 @@ def _draw(axes: Axes, values: pd.DataFrame, failing: np.ndarray, tolerance: floa
         mesh, cax=axes.inset_axes((1 + 0.15 * inch, 0, 0.12 * inch, 1)), ticks=[-reach, 0, reach]
     )
     scale.set_label("Error, widths")
-    scale.solids.set(rasterized=False, edgecolor="face")  # type: ignore[union-attr]
 
 
 def stratum_maps(content: Content) -> list[Picture]:

@@ -75,7 +75,7 @@ class Methods:
     def assessment(self) -> Iterator[str]:
         tables, tolerance = self.content.tables, self.content.summary["tolerance"]
         if len(tables["pp"]):
-            yield f"The truths' ranks were tested for uniformity and drawn with simultaneous bands {self.cite('bands')}."
+            yield f"Ranks were tested for uniformity, and drawn with simultaneous bands {self.cite('bands')}."
         if (tables["ranks"].parameter == "log_likelihood").any():
             yield f"The likelihood of the truth was ranked too {self.cite('likelihood_rank')}."
         if len(tables["closure_contrasts"]):

@@ -12,7 +12,9 @@ from chirpcheck.assess.tables import SCHEMAS, table_path
 
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return pc.replace_substring_regex(column, r"^(\s*[=+\-@]|[\t\r])", r"'\1") if column.type == pa.string() else column
+    if column.type != pa.string():
+        return column
+    return pc.replace_substring_regex(column, r"^(\s*[=+\-@]|[\t\r])", r"'\1")  # type: ignore[attr-defined]
 
 
 def write_spreadsheets(root: Path) -> None:

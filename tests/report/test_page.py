@@ -1,0 +1,144 @@
+import base64
+import csv
+import json
+import re
+import shutil
+from html import unescape
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chirpcheck.api import ExternalArm, Recovery, judge
+from chirpcheck.report.canvas import title
+from chirpcheck.report.citations import WORKS
+from chirpcheck.report.page import number, with_error
+from chirpcheck.report.shown import worst_recoveries
+from chirpcheck.stages import report
+
+
+def page(root):
+    return (root / "report.html").read_text()
+
+
+def section(root, name):
+    return re.search(rf'(?s)<section id="{name}">.*?</section>', page(root))[0]
+
+
+def words(html):
+    return " ".join(unescape(re.sub("<[^>]*>", "", html)).split())
+
+
+def figure_texts(html):
+    images = [ElementTree.fromstring(base64.b64decode(code)) for code in re.findall(r'base64,([^"]+)', html)]
+    return [element.text for image in images for element in image.findall(".//{*}text")]
+
+
+def test_the_page_has_every_part_and_each_link_leads_somewhere(hostile):
+    html = page(hostile.root)
+    parts = "diagnoses arms recoveries pp bias contrasts control shifts coverage strata residuals convergence sampler"
+    assert re.findall(r'<section id="(\w+)"', html) == [*parts.split(), "corners", "details", "methods", "provenance"]
+    for link in re.findall(r'href="([^"]+)"', html):
+        if link.startswith("#"):
+            assert f'id="{link[1:]}"' in html
+        elif not link.startswith("https://"):
+            assert (hostile.root / link).is_file()
+    assert all(source.startswith("data:") for source in re.findall(r'<img src="([^"]*)', html))
+    pdfs = list((hostile.root / "figures").iterdir())
+    assert len(pdfs) == html.count("<img ")
+    assert all(path.read_bytes().startswith(b"%PDF") for path in pdfs)
+
+
+def test_the_planted_bias_and_the_failure_are_told(hostile):
+    top = words(re.search(r"(?s)<header.*</header>", page(hostile.root))[0])
+    assert all(text in top for text in ("119 of 120", "Worst corner: luminosity_distance", "control, injection 3"))
+    assert "luminosity_distance (fails)" in figure_texts(section(hostile.root, "pp"))
+    truth = json.loads((hostile.root / "inputs/plan.json").read_text())["units"][3]["truth"]
+    assert f"chirp_mass {truth['chirp_mass']:.4g}" in words(section(hostile.root, "recoveries"))
+
+
+def test_an_arms_table_gives_the_numbers_of_the_parquet(hostile):
+    bias = pd.read_parquet(hostile.root / "tables/bias.parquet").set_index(["arm", "parameter", "stratum"])
+    row = bias.loc["control", "chirp_mass", "all"]
+    assert with_error(row.z_mean, row.z_se) in section(hostile.root, "details")
+
+
+def test_names_stay_text_in_the_page_the_figures_and_the_spreadsheets(hostile):
+    html = page(hostile.root)
+    assert not re.search("<script|<b id|<img src=x", html)
+    assert unescape(re.search("<h1>(.*)</h1>", html)[1]) == hostile.name
+    assert hostile.arm in figure_texts(section(hostile.root, "residuals"))
+    with (hostile.root / "tables/arms.csv").open(newline="") as stream:
+        assert f"'{hostile.arm}" in [row["arm"] for row in csv.DictReader(stream)]
+
+
+def test_spreadsheets_keep_negative_numbers_as_numbers(hostile):
+    table = hostile.root / "tables/bias"
+    means = pd.read_csv(table.with_suffix(".csv"), float_precision="round_trip")["mean"]
+    assert (means < 0).any()
+    np.testing.assert_array_equal(means, pd.read_parquet(table.with_suffix(".parquet"))["mean"])
+
+
+def test_the_methods_cite_what_was_used_and_nothing_else(hostile):
+    text = words(section(hostile.root, "methods"))
+    assert "24 signals drawn from the prior into simulated Gaussian noise or zero noise in H1 and L1" in text
+    assert all(WORKS[key].identifier in text for key in ("nessai", "bilby", "bands", "linear"))
+    assert "dynesty" not in text
+
+
+def test_every_work_is_in_the_list_of_citations(repository):
+    listed = (repository / "CITATIONS.md").read_text()
+    assert all(work.address in listed and work.authors in listed for work in WORKS.values())
+
+
+def test_equal_results_give_equal_files_wherever_they_lie(synthetic, reported, tmp_path):
+    root = reported(synthetic.campaign("one", 1, {}))
+    copy = shutil.copytree(root, tmp_path / "copy", ignore=shutil.ignore_patterns("*.pdf", "*.html"))
+    report.run(copy)
+    for path in (root / "report.html", *(root / "figures").iterdir()):
+        assert path.read_bytes() == (copy / path.relative_to(root)).read_bytes()
+    assert "Median" in words(section(root, "details"))
+
+
+def test_a_campaign_in_which_everything_failed_has_a_report(synthetic, reported):
+    root = reported(synthetic.campaign("none", 2, synthetic.gains(1)), failed=range(4))
+    assert "0 of 4 recoveries finished" in page(root)
+    assert "<img" not in page(root)
+
+
+def test_another_codes_posteriors_get_a_report_that_claims_no_provenance(tmp_path):
+    rng = np.random.default_rng(0)
+    recoveries = [Recovery({"x": truth}, {"x": rng.normal(size=200)}) for truth in rng.normal(size=12)]
+    judge(ExternalArm(recoveries, "prior-predictive"), tmp_path)
+    assert "no record of how they were made" in section(tmp_path, "provenance")
+    assert "x" in figure_texts(section(tmp_path, "corners"))
+    assert "PyCBC" not in page(tmp_path)
+
+
+def test_the_worst_recoveries_come_from_different_arms_first():
+    table = pd.DataFrame({"arm": list("aaabb"), "worst_z": [5, 4, 9, 1, 8], "posterior": ["1", "2", None, "4", "5"]})
+    assert worst_recoveries(table).posterior.tolist() == ["5", "1"]
+
+
+@pytest.mark.parametrize(
+    ("found", "expected"),
+    [
+        (number(1126259462.42), "1126259462.4200"),
+        (number(12345.6), "12,346"),
+        (number(None), "\N{EN DASH}"),
+        (with_error(0.12345, 0.0432), "+0.123 ± 0.043"),
+        (with_error(250.4, 120), "+250 ± 120"),
+    ],
+)
+def test_numbers_show_the_digits_that_matter(found, expected):
+    assert found == expected
+
+
+@given(st.text())
+def test_any_name_fits_over_a_panel(name):
+    lines = title(name, 2.5).split("\n")
+    assert len(lines) <= 2
+    assert all(len(line) <= 30 and line.isprintable() for line in lines)
