@@ -151,7 +151,7 @@ def test_the_shapes_of_json(tmp_path, content):
     ("columns", "values", "message"),
     [
         ("spin1zz", "0.5", "line 2: unknown parameter 'spin1zz'. Did you mean spin1z?"),
-        ("eccentricity", "0.1", "cannot be injected"),
+        ("dchi_2", "0.1", "cannot be injected"),
         ("chirp_mass", "10", "chirp_mass is 10, but the other masses give 28.09"),
         ("mass1", "30", "mass_1 is given twice"),
         ("ra (deg)", "2", "another unit"),
@@ -170,6 +170,10 @@ def test_the_shapes_of_json(tmp_path, content):
 def test_no_stated_physics_is_dropped(tmp_path, columns, values, message):
     with pytest.raises(InputError, match=message):
         rows_of(tmp_path, f"mass_1,mass_2,{columns}\n36,29,{values}", f_ref=20)
+
+
+def test_an_eccentricity_is_kept(tmp_path):
+    assert rows_of(tmp_path, "mass_1,mass_2,eccentricity\n36,29,0.1")[0]["eccentricity"] == 0.1
 
 
 def test_a_damaged_row_is_not_skipped(tmp_path):

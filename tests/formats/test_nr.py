@@ -24,7 +24,7 @@ def test_a_simulation_gives_its_checked_values(shared):
     [
         (
             "nr/GT0001.h5",
-            r"f_lower_at_1MSUN is 0\.025, which is unphysical\. Set.*SEOBNRv4ROM_v3.0.hdf5.*LAL_DATA_PATH",
+            r"f_lower_at_1MSUN is 0\.025, which is unphysical\. Set.*SEOBNRv4ROM_v3.0.hdf5.*waveform's `data`",
         ),
         ("nr/q1.2_base_96.h5", "2016 draft.*Rename those to X and Y"),
         ("injections/injection.hdf", "not an LVCNR file"),

@@ -224,4 +224,5 @@ def standard_binary(stated: Values, conventions: Conventions) -> Values:
         | {name: values[name] for name in EXTRINSIC if name in values}
         | _spins(values, mass_1, mass_2, conventions)
         | _tides(values, mass_2 > mass_1)
+        | ({"eccentricity": values["eccentricity"]} if values.get("eccentricity") else {})
     )

@@ -14,7 +14,7 @@ PARAMETERS = (
     *CARTESIAN_SPINS,
     *SPHERICAL_SPINS,
     *("iota", "cos_iota", "phi_1", "phi_2", "chi_eff", "chi_p", "q"),
-    *("network_snr", "reference_frequency", "geocent_time_ns"),
+    *("network_snr", "eccentricity", "reference_frequency", "geocent_time_ns"),
 )
 ALIASES = {
     **{f"{stem}{body}": f"mass_{body}" for stem in ("mass", "m") for body in "12"},
@@ -53,7 +53,7 @@ SETTINGS = re.compile(
 )
 # Physics that no waveform here is given. Zero is accepted.
 UNMODELLED = re.compile(
-    r"eccentricity|mean_per_ano|mean_anomaly|long_asc_nodes|dquad_mon[12]|d(chi|alpha|beta|sigma)_?\d+l?|"
+    r"mean_per_ano|mean_anomaly|long_asc_nodes|dquad_mon[12]|d(chi|alpha|beta|sigma)_?\d+l?|"
     r"recalib_\w+_(amplitude|phase)_\w+|recalib_(amplitude|phase)_\w+"
 )
 # Labels, and results of the parameters.

@@ -78,8 +78,8 @@ def _problems(file: Any) -> list[str]:
         )
     if int(file.attrs["Format"]) == 1 and not _has_lal_data(FORMAT_1_DATA):
         problems.append(
-            f"it has Format 1, for which LALSimulation needs its data file {FORMAT_1_DATA}. Put that file in a folder "
-            "named by LAL_DATA_PATH, or use a Format 2 or 3 release of the simulation."
+            f"it has Format 1, for which LALSimulation needs its data file {FORMAT_1_DATA}. Get that from LALSuite's "
+            "waveform data and list it in the campaign, under the waveform's `data`. Or use a Format 2 or 3 release."
         )
     if int(file.attrs["Format"]) > 1 and "Omega-vs-time" not in file:
         problems.append("it lacks the group Omega-vs-time, which Formats 2 and 3 have. Get a whole copy of the file.")

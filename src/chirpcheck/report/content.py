@@ -49,6 +49,11 @@ class Content:
         ordered = sorted(self.summary["arms"], key=lambda arm: (places.get(arm["arm"], len(places)), not arm["failed"]))
         return {arm["arm"]: arm for arm in ordered[:MOST_ARMS]}
 
+    @property
+    def is_event(self) -> bool:
+        """A real event that no test faults, and so has no verdict."""
+        return all(arm["ensemble"] == "real event" for arm in self.arms.values()) and self.summary["verdict"] != "fail"
+
     @cached_property
     def parameters(self) -> list[str]:
         found = {name for table in ("estimates", "bias", "coverage") for name in self.tables[table].parameter.unique()}

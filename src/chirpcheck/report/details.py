@@ -1,7 +1,7 @@
 """The page's own tables, as plain rows for the template."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from importlib import metadata
 from typing import Any
 
@@ -41,11 +41,9 @@ def verdict_grid(content: Content) -> Row:
     can_pass = table.groupby(["arm", "test"]).can_pass.any()
     cells = {}
     for key, verdicts in counts.items():
-        worst, tally = min(verdicts, key=SEVERITY.__getitem__), Counter(verdicts)
-        if worst == "fail":
-            cells[key] = (worst, f"{tally['fail']} fail")
-        else:
-            cells[key] = (worst, f"{tally['pass']} of {len(verdicts)} pass") if can_pass[key] else ("none", "no fail")
+        worst = min(verdicts, key=SEVERITY.__getitem__)
+        words = f"{verdicts.count(worst)} {'open' if worst == 'inconclusive' else worst}"
+        cells[key] = (worst, words) if worst == "fail" or can_pass[key] else ("none", "no fail")
     return {"tests": list(dict.fromkeys(test for _, test in cells)), "cells": cells}
 
 
@@ -60,9 +58,11 @@ def _figures(content: Content) -> dict[str, list[Row]]:
     shares = (coverage.covered / coverage.n).groupby([coverage.arm, coverage.parameter]).agg(list).rename("coverage")
     contrasts = content.whole("closure_contrasts").set_index(keys)[["z_mean", "z_se", "width_ratio"]]
     table = content.whole("bias").set_index(keys).join(shares, how="outer").join(contrasts.add_prefix("contrast_"))
-    return _by_arm(
-        content, table.reset_index().sort_values("parameter", key=lambda names: names.map(content.parameters.index))
-    )
+    return _by_arm(content, _in_order(content, table.reset_index()))
+
+
+def _in_order(content: Content, table: pd.DataFrame) -> pd.DataFrame:
+    return table.sort_values("parameter", key=lambda names: names.map(content.parameters.index))
 
 
 def _sampling(content: Content) -> dict[str, Row]:
@@ -86,7 +86,7 @@ def arm_details(content: Content) -> list[Row]:
             verdicts.sort_values("verdict", key=lambda v: v.map(SEVERITY), kind="stable"),
             max(MOST_VERDICTS // len(content.arms), 1),
         ),
-        "estimates": _by_arm(content, tables["estimates"][tables["estimates"].arm.isin(single)]),
+        "estimates": _by_arm(content, _in_order(content, tables["estimates"][tables["estimates"].arm.isin(single)])),
         "shifts": _by_arm(content, tables["shifts"].sort_values("shift_sigma", key=abs, ascending=False), MOST_ROWS),
         "strata": _by_arm(content, tables["strata"]),
         "unreached": _by_arm(content, tables["unreached"]),

@@ -186,4 +186,6 @@ def sections(content: Content) -> list[Section]:
             *_convergence(content),
             _corners(content),
         ]
+    if content.is_event:
+        every.insert(0, every.pop())  # its posterior is the result
     return [section for section in every if section.pictures]

@@ -57,9 +57,11 @@ class Methods:
     def recovery(self, plan: Mapping[str, Any]) -> Iterator[str]:
         settings = [arm["analysis"]["recover"] for arm in plan["arms"]]
         models = _listed((model["approximant"] for each in settings for model in each["waveform"]), "or")
+        models += f" {self.cite('lalsuite')}"
         names = dict.fromkeys(each["sampler"]["name"] for each in settings)
         samplers = _listed((f"{SAMPLERS[name]} {self.cite(name)}" for name in names), "or")
-        yield f"Recovery, which was never given the truth, used {models} {self.cite('lalsuite')} and {samplers}."
+        blind = "" if plan["campaign"].get("event") else ", and was never given the truth"
+        yield f"Recovery used {models} and {samplers}{blind}."
         recoveries = self.content.tables["recoveries"]
         if fast := int((recoveries.method == "fast").sum()):
             yield (

@@ -44,6 +44,7 @@ def render(content: Content) -> str:
     paragraph, references = methods(content)
     return environment.get_template("report.html").render(
         summary=content.summary,
+        is_event=content.is_event,
         arms=details.arm_details(content),
         anchors={name: f"arm-{index}" for index, name in enumerate(content.arms)},
         grid=details.verdict_grid(content),
