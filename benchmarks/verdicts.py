@@ -13,7 +13,7 @@ FAULTS = {"bias of 0.75 widths": {"bias": 0.75}, "posterior 40% too narrow": {"w
 
 
 def fails(seed: int, **faults: float) -> bool:
-    """With no fault, whether any verdict fails; with one, whether the spoilt parameter fails a test against its truth."""
+    """With no fault, whether any verdict fails; with one, whether the spoilt parameter does in its own arm."""
     frames = null_campaign(np.random.default_rng(seed), **faults)
     design = Design("analytic", tuple(frame.design for frame in frames))
     verdicts = judge(design, {frame.design.name: frame for frame in frames})

@@ -14,6 +14,7 @@ from chirpcheck.campaign.model import Tolerance
 from chirpcheck.campaign.recover import Sampler
 from chirpcheck.hashing import content_key
 
+_SAMPLING = re.compile(r"\.recover\.(sampler|method|refine)")
 _SOURCE = (
     *("mass_1", "mass_2", "a_1", "a_2", "tilt_1", "tilt_2", "phi_12", "phi_jl", "lambda_1", "lambda_2"),
     *("theta_jn", "psi", "phase", "ra", "dec", "luminosity_distance", "geocent_time"),
@@ -102,10 +103,9 @@ def _leaves(value: Any, path: str = "") -> dict[str, Any]:
     return {leaf: item for key in value for leaf, item in _leaves(value[key], f"{path}.{key}").items()}
 
 
-def _distance(first: Arm, second: Arm) -> int:
-    """The number of settings that differ."""
+def _differences(first: Arm, second: Arm) -> list[str]:
     one, other = (_leaves(arm.model_dump(include={"inject", "analysis"})) for arm in (first, second))
-    return sum(one.get(name) != other.get(name) for name in one.keys() | other.keys())
+    return [name for name in one.keys() | other.keys() if one.get(name) != other.get(name)]
 
 
 def _can_close(arm: Arm, other: Arm) -> bool:
@@ -120,7 +120,14 @@ def _can_close(arm: Arm, other: Arm) -> bool:
 
 
 def _nearest(arm: Arm, others: Sequence[Arm]) -> str | None:
-    return min(others, key=lambda other: (_distance(arm, other), len(other.levels))).name if others else None
+    """The same model matters most: another model gives another posterior even where both are right."""
+
+    def distance(other: Arm) -> tuple[int, int, int]:
+        differences = _differences(arm, other)
+        in_model = [name for name in differences if name.startswith(".analysis") and not _SAMPLING.search(name)]
+        return len(in_model), len(differences), len(other.levels)
+
+    return min(others, key=distance).name if others else None
 
 
 def _truth_keys(plan: Plan) -> dict[str, str]:

@@ -96,7 +96,7 @@ def _symptoms(fails: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _wider_bound(frame: Frame, name: str) -> float | None:
     """A bound three widths beyond the nearest truths, or None where the prior already ends at a physical limit."""
     (lower, upper), truths = frame.design.bounds[name], frame.column("truth", name)
-    room = max(3 * np.nanmedian(frame.column("sd", name)), (upper - lower) / 4)
+    room = max(3 * float(np.nanmedian(frame.column("sd", name))), (upper - lower) / 4)
     least, most = LIMITS.get(name, (0.9 * min(lower, np.nanmin(truths)) if lower >= 0 else -np.inf, np.inf))
     if upper - np.nanmax(truths) < np.nanmin(truths) - lower:
         bound = min(max(upper, np.nanmax(truths)) + room, most)

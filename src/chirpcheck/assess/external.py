@@ -80,11 +80,13 @@ def _posterior(recovery: Recovery, samples: Mapping[str, ArrayLike], where: str)
         or not weights.any()
     ):
         raise InputError(
-            f"{where} is empty, or holds a negative weight or a value that is not finite. If it failed, give samples=None."
+            f"{where} is empty, or has a negative weight or a value that is not finite. If it failed, give no samples."
         )
     distinct, index = np.unique(np.array(columns), axis=1, return_inverse=True)
     weights = np.bincount(index, weights) / weights.sum()
     merged = dict(zip(names, distinct, strict=True))
+    if not any(np.ptp(merged[name]) for name in sampled):
+        raise InputError(f"{where} has samples that do not vary. If it failed, give no samples.")
     diagnostics = Diagnostics(
         status="ok",
         method="general",

@@ -145,7 +145,7 @@ def linear_forecast(
 
     predictions = {}
     for name, gradient in _gradients(problem, truth, model, steps).items():
-        value, width = gradient @ shift, np.sqrt(gradient @ covariance @ gradient)
+        value, width = float(gradient @ shift), float(np.sqrt(gradient @ covariance @ gradient))
         if not width > 0:
             continue
         doubts = {
@@ -157,6 +157,6 @@ def linear_forecast(
         }
         flags = tuple(doubt for doubt, holds in doubts.items() if holds)
         predictions[name] = Prediction(shift=float(wrap(value, PERIODS.get(name, np.nan))), width=width, flags=flags)
-    template, snr = problem.template(start), np.linalg.norm(problem.signal)
-    mismatch = max(1 - problem.signal @ template / (snr * np.linalg.norm(template)), 0.0)
+    template, snr = problem.template(start), float(np.linalg.norm(problem.signal))
+    mismatch = max(float(1 - problem.signal @ template / (snr * np.linalg.norm(template))), 0.0)
     return Forecast(snr=snr, mismatch=mismatch, predictions=predictions)

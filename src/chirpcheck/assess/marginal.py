@@ -25,7 +25,7 @@ def wrap(difference: ArrayLike, period: ArrayLike) -> Floats:
 def rank_of(truth: float, values: Floats, weights: Floats, rng: np.random.Generator) -> float:
     """The weight below the truth, with ties broken at random."""
     below = weights[values < truth].sum() + rng.random() * weights[values == truth].sum()
-    return float(min(below, 1.0))
+    return round(float(below), 12)  # a sum of equal weights must not round across an interval's end
 
 
 def smoothed(rank: float, ess: float, rng: np.random.Generator) -> float:
@@ -88,7 +88,7 @@ def estimate(
         truth=truth,
         median=median,
         mean=mean,
-        sd=np.sqrt(weights @ offsets**2),
+        sd=float(np.sqrt(weights @ offsets**2)),
         lower90=lower90,
         upper90=upper90,
         widths=tuple(upper - lower),

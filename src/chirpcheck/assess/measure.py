@@ -28,7 +28,7 @@ def judged(samples: Mapping[str, Floats], sampled: Sequence[str]) -> list[str]:
 def prior_quantiles(draws: Mapping[str, Floats]) -> dict[str, Floats]:
     """Each marginal prior as a table, from draws of the sampled and derived parameters."""
     return {
-        name: np.quantile(values % PERIODS[name] if name in PERIODS else values, PRIOR_GRID)
+        name: np.quantile(values % PERIODS[name] if name in PERIODS else values, PRIOR_GRID).astype(float)
         for name, values in with_viewing_angle(draws).items()
     }
 

@@ -21,12 +21,10 @@ PRIOR_DRAWS = 20_000
 
 def draw_prior(priors: PriorDict) -> dict[str, Floats]:
     """The same draws every time, fixed parameters included, less those that a constraint rejects."""
-    free, fixed = free_names(priors), fixed_values(priors)
-    names = [*free, *fixed]
-    uniform = np.random.default_rng(0).random((len(names), PRIOR_DRAWS))
-    draws = {
-        name: np.asarray(values, float) for name, values in zip(names, priors.rescale(names, uniform), strict=True)
-    }
+    free = free_names(priors)
+    rescaled = priors.rescale(free, np.random.default_rng(0).random((len(free), PRIOR_DRAWS)))
+    draws = {name: np.asarray(values, float) for name, values in zip(free, rescaled, strict=True)}
+    draws |= {name: np.full(PRIOR_DRAWS, value) for name, value in fixed_values(priors).items()}
     allowed = np.broadcast_to(priors.evaluate_constraints(dict(draws)), PRIOR_DRAWS) > 0
     return {name: values[allowed] if allowed.any() else values for name, values in draws.items()}
 

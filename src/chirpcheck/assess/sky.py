@@ -44,7 +44,7 @@ def locate(
     distinct, index = np.unique(ra + 1j * dec, return_inverse=True)
     if len(distinct) < 20:
         return None
-    points, weights = directions(distinct.real, distinct.imag), np.bincount(index, weights)
+    points, weights = directions(distinct.real, distinct.imag), np.bincount(index, weights).astype(float)
     first, second = np.array_split(rng.permutation(len(points)), 2)
     share = weights[first] / weights[first].sum()
     size = int(np.clip(1 / (share @ share), 10, MOST_ANCHORS))

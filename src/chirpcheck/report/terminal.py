@@ -67,11 +67,12 @@ def _arms(arms: Rows, verdicts: Rows) -> Table:
 
 
 def _fails(verdicts: Rows) -> Iterator[Table]:
-    """Each arm's worst comes before any arm's second worst."""
+    """One row for each failing parameter. Each arm's worst comes before any arm's second worst."""
     seen: Counter[str] = Counter()
-    places = []
-    for row in verdicts:
-        if row["verdict"] == "fail":
+    places, listed = [], set()
+    for row in sorted(verdicts, key=lambda row: row["stratum"] != "all"):
+        if row["verdict"] == "fail" and (row["arm"], row["parameter"]) not in listed:
+            listed.add((row["arm"], row["parameter"]))
             seen[row["arm"]] += 1
             where = row["parameter"] + ("" if row["stratum"] == "all" else f", {row['stratum']}")
             places.append((seen[row["arm"]], (row["arm"], f"{row['test']}: {where}", row["reason"])))

@@ -1,0 +1,18 @@
+# Planted: the prior on the mass ratio ends at 0.3. One injection lies on that edge, and two far from it.
+name: prior-edge
+seed: 1
+detectors:
+  H1: {asd: aLIGO_O4_high_asd.txt}
+  L1: {asd: aLIGO_O4_high_asd.txt}
+segment: {duration: 4, sample_rate: 1024, f_low: 20, f_high: 512, f_ref: 20, trigger_time: 1126259642.413}
+injections:
+  points:
+    - {chirp_mass: 25, chi_1: 0.2, chi_2: 0, theta_jn: 0.6,
+       psi: 1.1, phase: 1.3, ra: 1.375, dec: -1.2108, network_snr: 80}
+  grid: {mass_ratio: [0.3, 0.5, 0.6]}
+control:
+  inject: {waveform: IMRPhenomXAS, noise: zero}
+  recover: {waveform: IMRPhenomXAS, prior: aligned.prior, sampler: {ess: 1000}}
+factors:
+  prior:
+    cut: {recover: {prior: {mass_ratio: "Uniform(0.3, 1)"}}}

@@ -1,0 +1,72 @@
+import pytest
+
+from chirpcheck.assess.design import design_of
+from chirpcheck.assess.follow_up import follow_up_campaign
+from chirpcheck.assess.remedies import remedies, settings_of
+from chirpcheck.campaign.dump import campaign_yaml
+from chirpcheck.stages import plan as planning
+
+GLITCH = {"kind": "blip", "detector": "L1", "snr": 10, "offset": -0.05}
+
+
+def keys(plan, arm):
+    return [(unit.data_key, unit.posterior_key, unit.measurement_key) for unit in plan.units if unit.arm == arm]
+
+
+@pytest.mark.parametrize(
+    ("code", "level"),
+    [
+        ("waveform", {"inject": {"waveform": "IMRPhenomD"}}),
+        ("calibration", {"inject": {"calibration": "drawn"}}),
+        ("calibration", {"inject": {"calibration": {"amplitude": 1.3}}, "recover": {"calibration": "marginalised"}}),
+        ("narrow", {"recover": {"psd": {"estimate": "mean", "segments": 4}}}),
+        ("noise", {"inject": {"noise": {"glitch": GLITCH, "drift": 0.2, "lines": [{"frequency": 60, "snr": 9}]}}}),
+        ("sampler", {"recover": {"refine": False, "sampler": {"name": "dynesty", "nlive": 50, "walks": 2}}}),
+        ("edge", {"recover": {"prior": {"mass_ratio": "PowerLaw(1, 0.4, 1)"}}}),
+        ("physics", {"inject": {"waveform": "IMRPhenomXHM"}}),
+        ("prior", {"recover": {"prior": {"mass_ratio": "PowerLaw(4, 0.125, 1)"}}}),
+    ],
+)
+def test_a_follow_up_plans_as_it_stands_on_the_same_noise(planned, code, level):
+    control = {
+        "inject": {"waveform": "IMRPhenomXAS"},
+        "recover": {"waveform": "IMRPhenomXAS", "prior": "aligned.prior"},
+    }
+    factors = {"a": {"x": level}, "b": {"y": {"recover": {"sampler": {"ess": 300}}}}}
+    before, root = planned(control=control, factors=factors, design="crossed", repeats=2)
+    row = {"arm": "a=x+b=y", "code": code, "parameter": "mass_ratio", "wider_bound": 0.2}
+    (root / "inputs/next.yaml").write_text(campaign_yaml(follow_up_campaign(before, [row])))
+    after = planning.run(root / "inputs/next.yaml", None, set(), "lock", root / "next")
+
+    assert keys(after, "crossed=a_x_b_y") == keys(before, "a=x+b=y")
+    assert len({(unit.repeat, unit.seed("noise", "H1")) for unit in (*before.units, *after.units)}) == 2
+    diagnosed = design_of(before).arms[-1]
+    for remedy in remedies(code, diagnosed, "mass_ratio", 0.2):
+        assert settings_of(remedy.change(diagnosed.settings)) in map(settings_of, after.arms)
+
+
+def test_the_command_writes_a_campaign_that_reuses_the_recoveries(chirpcheck, zero_noise_results, tmp_path):
+    written = chirpcheck("follow-up", zero_noise_results, "--arm", "waveform=[red]other", cwd=tmp_path)
+    assert written.returncode == 0, written.stderr
+    after = planning.run(tmp_path / "follow-up.yaml", None, set(), "lock", tmp_path / "next")
+    reused = {
+        unit.arm for unit in after.units if (zero_noise_results / f"posteriors/{unit.posterior_key}.parquet").exists()
+    }
+    assert reused == {"control", "waveform=[red]other"}
+    assert "test_waveform=other_family" in [arm.name for arm in after.arms]
+
+
+def test_the_command_keeps_an_edited_file(chirpcheck, zero_noise_results, tmp_path):
+    (tmp_path / "follow-up.yaml").write_text("mine")
+    refused = chirpcheck("follow-up", zero_noise_results, cwd=tmp_path)
+    assert (refused.returncode, (tmp_path / "follow-up.yaml").read_text()) == (2, "mine")
+
+
+def test_the_command_names_what_is_wrong(chirpcheck, zero_noise_results, tmp_path):
+    for arguments, message in (
+        ([tmp_path], "finished run"),
+        ([zero_noise_results, "--arm", "control"], "no diagnosis"),
+    ):
+        refused = chirpcheck("follow-up", *arguments, cwd=tmp_path)
+        assert refused.returncode == 2
+        assert message in " ".join(refused.stderr.split())

@@ -1,0 +1,59 @@
+import pytest
+from rich.console import Console
+
+from chirpcheck import api
+from chirpcheck.assess.model import Model
+from chirpcheck.assess.outlook import forecast, unit_forecast
+
+
+def predicted(planned, inject, **point):
+    plan, root = planned(point, factors={"f": {"level": {"inject": inject}}})
+    return unit_forecast(plan.arms[1], plan.units[1], Model.of(plan.arms[1].analysis, root / "inputs"), root / "inputs")
+
+
+def test_the_prediction_matches_a_measured_shift(zero_noise_results):
+    shifts = api.load(zero_noise_results).table("shifts")
+    row = shifts[shifts.arm.str.startswith("waveform") & (shifts.parameter == "chirp_mass")].iloc[0]
+    assert 1 < row.shift_sigma < 2.5
+    assert row.predicted == pytest.approx(row["shift"], rel=0.2)
+    assert row.critical_snr == pytest.approx(100 / row.shift_sigma, rel=0.25)
+
+
+def test_a_gain_is_no_mismatch_and_moves_no_mass(planned):
+    result = predicted(planned, {"calibration": {"amplitude": 1.02}})
+    assert result.mismatch == pytest.approx(0, abs=1e-8)
+    assert result.predictions["chirp_mass"].shift == pytest.approx(0, abs=1e-3)
+    assert result.predictions["luminosity_distance"].shift < 0
+
+
+def test_a_phase_offset_is_aligned_away(planned):
+    result = predicted(planned, {"calibration": {"phase": 2.0}})
+    assert result.mismatch == pytest.approx(0, abs=1e-7)
+    assert abs(result.predictions["phase"].shift) == pytest.approx(1.0, abs=1e-3)
+    assert result.predictions["chirp_mass"].shift == pytest.approx(0, abs=1e-3)
+
+
+def test_families_that_differ_in_time_are_aligned(planned):
+    assert predicted(planned, {"waveform": "SEOBNRv4"}).mismatch < 0.002
+
+
+@pytest.mark.parametrize(
+    ("point", "parameter", "flag"),
+    [
+        ({"mass_ratio": 0.99}, "mass_ratio", "near a prior edge"),
+        ({"network_snr": 12}, "chi_2", "set by the prior"),
+        ({"mass_ratio": 0.25}, "mass_2", "nonlinear"),
+    ],
+)
+def test_a_doubtful_prediction_is_flagged(planned, point, parameter, flag):
+    assert flag in predicted(planned, {"waveform": "IMRPhenomXHM"}, **point).predictions[parameter].flags
+
+
+def test_the_plan_shows_each_arm_with_an_error(planned):
+    plan, root = planned(factors={"w": {"[/red]": {"inject": {"waveform": "IMRPhenomD"}}}})
+    console = Console(record=True, width=150)
+    console.print(forecast(plan, root / "inputs"))
+    text = console.export_text()
+    assert "w=[/red]" in text
+    assert "chirp_mass" in text
+    assert "control" not in text

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chirpcheck.artifacts.observation import Observation
+from chirpcheck.assess.residuals import octaves, residual_statistics
+
+FREQUENCIES = np.arange(80, 2048) / 4
+OBSERVATION = Observation(("H1", "L1"), FREQUENCIES, np.empty(0), np.ones((2, len(FREQUENCIES))))
+RESPONSE = np.array([[1.0], [-0.7j]]) * np.exp(-2j * np.pi * np.outer([3.0, 3.008], FREQUENCIES))
+
+
+def burst(frequency, snr):
+    """With this PSD and duration, a series is already whitened."""
+    signal = RESPONSE * np.exp(-0.5 * ((FREQUENCIES - frequency) / 25) ** 2)
+    return snr * signal / np.linalg.norm(signal)
+
+
+def statistics(residual):
+    rows = residual_statistics(residual, burst(120, 20), OBSERVATION)
+    return {(row.detector, row.band, row.statistic): row.value for row in rows}
+
+
+def coherent(residual):
+    return statistics(residual)["network", "all", "coherent_snr"]
+
+
+def test_a_leftover_signal_gives_its_own_snr():
+    assert coherent(burst(170, 6)) == pytest.approx(6, rel=0.01)
+
+
+def test_a_glitch_in_one_detector_is_not_coherent_but_shows_in_its_band():
+    glitch = burst(115, 12) * [[1], [0]]
+    power = {key[:2]: value for key, value in statistics(glitch).items() if key[2] == "power"}
+    assert coherent(glitch) == pytest.approx(0, abs=1e-4)
+    assert max(power, key=power.get) == ("H1", "80-160 Hz")
+
+
+def test_noise_has_unit_power_and_no_coherent_energy():
+    noise = np.random.default_rng(0).standard_normal((200, 2, 2 * len(FREQUENCIES))).view(complex)
+    rows = [statistics(draw) for draw in noise]
+    energies = [row["network", "all", "coherent_snr"] * abs(row["network", "all", "coherent_snr"]) for row in rows]
+    assert abs(np.mean(energies)) < 3 * np.std(energies) / 200**0.5
+    assert np.mean([row["L1", "all", "power"] for row in rows]) == pytest.approx(1, abs=0.005)
+    assert np.std([row["H1", "20-40 Hz", "excess"] for row in rows]) == pytest.approx(1, abs=0.15)
+
+
+@given(st.integers(20, 400), st.integers(2, 8000))
+def test_every_bin_is_in_one_band(first, count):
+    bands = np.array(list(octaves(np.arange(first, first + count) / 4).values()))
+    assert np.all(bands.sum(axis=0) == 1)
+    assert bands.any(axis=1).all()

@@ -1,0 +1,80 @@
+import shutil
+
+import pytest
+
+from chirpcheck import api
+from chirpcheck.artifacts.paths import data_path
+from chirpcheck.artifacts.plan import Batch
+from chirpcheck.report.terminal import print_results
+from chirpcheck.stages import residual, summarise
+
+
+def contents(root, *patterns):
+    return {path.name: path.read_bytes() for pattern in patterns for path in root.glob(pattern)}
+
+
+def test_measurements_and_summaries_repeat_to_the_byte(zero_noise_results, tmp_path):
+    copy = shutil.copytree(
+        zero_noise_results, tmp_path / "copy", ignore=shutil.ignore_patterns("measurements", "tables")
+    )
+    for batch in sorted((copy / "batches").iterdir(), reverse=True):
+        work = Batch.model_validate_json((batch / "residual.json").read_bytes())
+        (batch / "residual.json").write_text(work.model_copy(update={"units": work.units[::-1]}).model_dump_json())
+        residual.run(batch / "residual.json", copy)
+    shutil.rmtree(copy / "posteriors")
+    summarise.run(copy)
+    patterns = ("measurements/*", "tables/*", "summary.json")
+    assert contents(copy, *patterns) == contents(zero_noise_results, *patterns)
+
+
+def test_sampled_and_derived_parameters_are_estimated(zero_noise_results):
+    estimates = api.load(zero_noise_results).table("estimates").query("arm == 'control'").set_index("parameter")
+    assert {"chi_1", "ra", "mass_1_source", "chi_eff", "log_likelihood"} <= set(estimates.index)
+    assert estimates.truth["chi_eff"] == pytest.approx(-0.4 / 1.4)
+    assert estimates.information_gain["chirp_mass"] > 3
+
+
+def test_users_words_stay_text(zero_noise_results, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    print_results(zero_noise_results)
+    printed = capsys.readouterr().out
+    assert "<b>[bold]$(id)" in printed
+    assert "waveform=[red]other" in printed
+    assert "\x1b[2J" not in printed
+
+
+def test_a_campaign_in_which_all_failed_gives_the_first_cause(planned, capsys):
+    plan, root = planned()
+    residual.run(root / "batches/00000/residual.json", root)
+    summarise.run(root)
+    print_results(root)
+    (row,) = api.load(root).table("recoveries").itertuples()
+    assert row.status == "failed"
+    assert str(data_path(plan.units[0].data_key)) in row.reason
+    assert "0 of 1 recoveries finished" in capsys.readouterr().out
+
+
+def test_a_real_event_gets_estimates_and_no_verdict(shared, run_stages, tmp_path, capsys):
+    from chirpcheck.stages import plan
+
+    plan.run(shared / "campaigns/gw150914.yaml", None, set(), "lock", tmp_path)
+    results = api.load(run_stages(tmp_path))
+    results.show()
+    estimates = results.table("estimates").set_index("parameter")
+    assert 28 < estimates["median"]["chirp_mass"] < 33
+    assert estimates[["truth", "rank", "z"]].isna().all(axis=None)
+    assert results.table("bias").empty
+    assert results.table("residuals").query("statistic == 'power' and band == 'all'").value.between(0.8, 1.3).all()
+    assert "chirp_mass" in capsys.readouterr().out
+
+
+def test_a_recovery_below_the_cut_is_not_a_failure(planned, run_stages):
+    recover = {
+        "waveform": "IMRPhenomXAS",
+        "prior": "aligned.prior",
+        "min_matched_filter_snr": 30,
+        "sampler": {"ess": 100},
+    }
+    _, root = planned({"network_snr": 15}, control={"inject": {"waveform": "IMRPhenomXAS"}, "recover": recover})
+    counts = api.load(run_stages(root)).summary["counts"]
+    assert (counts["not_selected"], counts["failed"]) == (1, 0)

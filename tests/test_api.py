@@ -1,0 +1,85 @@
+import bilby
+import numpy as np
+import pandas as pd
+import pytest
+
+from chirpcheck import api
+from chirpcheck.errors import InputError
+
+SAMPLES = {"x": np.linspace(-1, 1, 50)}
+GOOD = [api.Recovery({"x": 0.1}, SAMPLES), api.Recovery({"x": 0.2}, SAMPLES)]
+
+
+def bilby_results(count, bias=0.0, truth_sd=1.0):
+    rng, priors = np.random.default_rng(0), bilby.prior.PriorDict({"x": bilby.prior.Gaussian(0, 1), "y": 2.0})
+    for truth in truth_sd * rng.normal(size=count):
+        samples = rng.normal((truth + rng.normal()) / 2 + bias, 0.5**0.5, 400)
+        yield bilby.result.Result(
+            priors=priors,
+            search_parameter_keys=["x"],
+            posterior=pd.DataFrame({"x": samples, "y": 2.0}),
+            injection_parameters={"x": truth, "y": 2.0, "waveform_approximant": "none"},
+        )
+
+
+def test_bilby_results_get_verdicts_and_a_report(tmp_path):
+    recoveries = [api.Recovery.from_bilby(result) for result in bilby_results(100, bias=0.7)]
+    results = api.judge(
+        api.ExternalArm([*recoveries, api.Recovery({"x": 0.0}, None)], "prior-predictive"), tmp_path, name="<i>"
+    )
+    assert results.verdict == "fail"
+    assert results.summary["counts"]["failed"] == 1
+    assert "&lt;i&gt;" in (tmp_path / "report.html").read_text()
+    assert results.posterior("control", 3).weight.sum() == pytest.approx(1)
+    with pytest.raises(InputError, match="its status is failed"):
+        results.posterior("control", 100)
+
+
+def test_a_real_bilby_file_is_read(shared, tmp_path):
+    recovery = api.Recovery.from_bilby(shared / "data/results/example_result.json")
+    results = api.judge(api.ExternalArm([recovery], "fixed truth"), tmp_path, report=False)
+    mass = results.table("estimates").set_index("parameter").loc["mass_1"]
+    assert (mass.truth, mass["median"]) == pytest.approx((36, 36.0147), abs=1e-3)
+
+
+def test_a_false_claim_of_prior_draws_is_refused(tmp_path):
+    recoveries = [api.Recovery.from_bilby(result) for result in bilby_results(100, truth_sd=0.2)]
+    with pytest.raises(InputError, match="do not follow its prior"):
+        api.judge(api.ExternalArm(recoveries, "prior-predictive"), tmp_path)
+
+
+def test_duplicated_samples_add_no_effective_size(tmp_path):
+    arm = api.ExternalArm([api.Recovery({"x": 0.0}, {"x": np.tile(SAMPLES["x"], 20)})], "fixed truth")
+    assert api.judge(arm, tmp_path, report=False).table("recoveries").ess[0] == pytest.approx(50)
+
+
+@pytest.mark.parametrize(
+    ("arm", "message"),
+    [
+        (api.ExternalArm(GOOD, "prior"), "must be one of"),
+        (api.ExternalArm([], "fixed truth"), "no recoveries"),
+        (api.ExternalArm(GOOD[:1] * 2, "prior-predictive"), "same truth"),
+        (api.ExternalArm(GOOD, "fixed truth", closure="missing"), "another of the arms"),
+        (api.ExternalArm(GOOD[::-1], "fixed truth", closure="control"), "same order"),
+        (api.ExternalArm(GOOD, "zero noise", closure="control"), "both have zero noise"),
+        (api.ExternalArm(GOOD, "fixed truth", differs_in=["psd"]), "differs_in"),
+        (api.ExternalArm([api.Recovery({"y": 0.0}, SAMPLES)], "fixed truth"), "one column"),
+        (api.ExternalArm([api.Recovery({"x": 0.0}, SAMPLES, ["y"])], "fixed truth"), "truth for y"),
+        (api.ExternalArm([api.Recovery({"x": 0.0}, SAMPLES | {"weight": [1]})], "fixed truth"), "one length"),
+        (api.ExternalArm([api.Recovery({"x": 0.0}, {"x": [0, np.nan]})], "fixed truth"), "not finite"),
+        (api.ExternalArm([api.Recovery({"x": 0.0}, {"x": []})], "fixed truth"), "empty"),
+        (api.ExternalArm([api.Recovery({"x": 0.0}, {"x": [1, 1]})], "fixed truth"), "do not vary"),
+    ],
+)
+def test_bad_input_is_refused_and_leaves_nothing(tmp_path, arm, message):
+    with pytest.raises(InputError, match=message):
+        api.judge({"control": api.ExternalArm(GOOD, "fixed truth"), "other": arm}, tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_used_folder_is_never_overwritten(tmp_path):
+    (tmp_path / "summary.json").write_text("mine")
+    with pytest.raises(InputError, match="not an empty folder"):
+        api.judge(api.ExternalArm(GOOD, "fixed truth"), tmp_path)
+    with pytest.raises(InputError, match="damaged"):
+        api.load(tmp_path)
