@@ -1,20 +1,24 @@
+import shutil
 from pathlib import Path
 
 from chirpcheck.artifacts.paths import BATCHES, INPUTS
+from chirpcheck.errors import InputError
 from chirpcheck.launch.locks import lock_digest
 from chirpcheck.launch.source import copy_source
 from chirpcheck.layout import PIPELINE
 from chirpcheck.stages import plan
 from chirpcheck.stages.folder import task_folder
-from chirpcheck.stages.submission import Submission, refusals_written
+from chirpcheck.stages.submission import Submission
 from chirpcheck.stages.task import recorded
 
 asked = Submission.read(Path("submission"))
-with task_folder() as root:
-    (root / BATCHES).mkdir()
-    (root / INPUTS / "files").mkdir(parents=True)
-    with refusals_written(Path("refusal.txt"), asked), recorded("plan", root, [], [INPUTS]):
+try:
+    with task_folder() as root, recorded("plan", root, [], [INPUTS]):
+        (root / INPUTS / "files").mkdir(parents=True)
         batching = asked.batch_size, asked.workers, asked.sample
         plan.run(asked.campaign, asked.located, asked.existing, lock_digest(), root, *batching)
         copy_source(PIPELINE, root / INPUTS / "source")
-    (root / BATCHES).rename(BATCHES)
+        (root / BATCHES).rename(BATCHES)
+except InputError as error:  # an answer, not a failed task: Nextflow would bury the message under the task's details
+    shutil.rmtree(root)
+    Path("refusal.txt").write_text(asked.in_users_terms(str(error)))

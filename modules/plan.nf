@@ -10,8 +10,8 @@ process PLAN {
     path source, stageAs: 'source/*'
 
     output:
-    path 'out', emit: part
-    path 'batches', emit: batches
+    path 'out', emit: part, optional: true
+    path 'batches', emit: batches, optional: true
     path 'refusal.txt', emit: refusal, optional: true
 
     script:

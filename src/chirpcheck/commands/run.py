@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from chirpcheck.campaign.load import read_campaign
+from chirpcheck.campaign.load import check_campaign
 from chirpcheck.commands.options import EngineOption, NextflowArguments, NextflowOption, Outdir, WorkOption
 from chirpcheck.errors import ChirpcheckError
 from chirpcheck.launch.commit import source_commit
@@ -32,7 +32,7 @@ def run(
     """Run a campaign and print its verdicts. Run again, it does only what the results folder lacks."""
     from chirpcheck.report.terminal import print_results, read_summary
 
-    read_campaign(campaign)  # most mistakes are found here, before any set-up
+    check_campaign(campaign)  # most mistakes are found here, before any set-up
     launch = Launch(
         pipeline=PIPELINE,
         installation=install(PIPELINE, home(), engine or engine_for(arguments or [])),

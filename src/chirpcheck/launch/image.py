@@ -85,21 +85,22 @@ class Image(NamedTuple):
     sha256: str
 
 
-def regular_files(path: Path) -> list[str]:
-    files = [f"{parent}/{name}" for parent, _, names in os.walk(path) for name in names]
-    return sorted(files) if path.is_dir() else [str(path)]
+def file_names(path: Path) -> list[str]:
+    if path.is_file():
+        return [str(path)]
+    return sorted(f"{parent}/{name}" for parent, _, names in os.walk(path) for name in names)
 
 
 def stamp(path: Path) -> str:
     """Changes when a file is lost, cut or written to, and is far quicker to take than a digest."""
-    states = [os.lstat(file) for file in regular_files(path) if os.path.lexists(file)]
+    states = [os.lstat(file) for file in file_names(path)]
     return content_key([(state.st_size, int(state.st_mtime)) for state in states])
 
 
 def digest(path: Path) -> str:
     if path.is_file():
         return file_sha256(path)
-    files = [Path(file) for file in regular_files(path) if not Path(file).is_symlink()]
+    files = [Path(file) for file in file_names(path) if not Path(file).is_symlink()]
     listing = "".join(f"{file_sha256(file)}  {file.relative_to(path)}\n" for file in files)
     return hashlib.sha256(listing.encode()).hexdigest()
 
@@ -110,7 +111,7 @@ def checked_image(path: Path, what: str, build: Callable[[], None]) -> Image:
 
     def is_intact() -> bool:
         known = json.loads(facts.read_text())
-        return stamp(path) == known["stamp"] or (path.exists() and digest(path) == known["sha256"])
+        return stamp(path) == known["stamp"] or digest(path) == known["sha256"]
 
     def build_and_describe(_: Path) -> None:
         build()

@@ -28,8 +28,7 @@ JAVA_OPTIONS = [
     *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED.split()),
 ]
 SCRIPT = """#!/usr/bin/env bash
-export LC_ALL=C.UTF-8 NXF_DISABLE_CHECK_LATEST=true NXF_HOME="${{NXF_HOME:-$HOME/.nextflow}}"
-export NXF_CLI="nextflow ${{*@Q}}"
+export LC_ALL=C.UTF-8 NXF_CLI=nextflow NXF_DISABLE_CHECK_LATEST=true NXF_HOME="${{NXF_HOME:-$HOME/.nextflow}}"
 exec {java} ${{NXF_OPTS:-}} nextflow.cli.Launcher "$@"
 """
 

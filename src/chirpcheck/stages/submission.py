@@ -1,13 +1,9 @@
-"""What modules/submission.nf hands to PLAN, and how PLAN says no."""
+"""What modules/submission.nf hands to PLAN."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
-
-from chirpcheck.errors import InputError
 
 
 class Submission(BaseModel):
@@ -26,14 +22,8 @@ class Submission(BaseModel):
         """Its paths are relative to the task's folder."""
         return cls.model_validate_json((folder / "submission.json").read_bytes())
 
-
-@contextmanager
-def refusals_written(path: Path, asked: Submission) -> Iterator[None]:
-    """Bad input is an answer, not a failed task: Nextflow would bury the message under the task's details."""
-    try:
-        yield
-    except InputError as error:
-        message = str(error)
-        for copy, original in asked.originals.items():
+    def in_users_terms(self, message: str) -> str:
+        """`message` with each copy's path replaced by the name that the user gave."""
+        for copy, original in self.originals.items():
             message = message.replace(str(copy.resolve()), str(copy)).replace(str(copy), original)
-        path.write_text(message, encoding="utf-8")
+        return message

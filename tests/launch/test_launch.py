@@ -1,0 +1,83 @@
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chirpcheck.errors import ChirpcheckError
+from chirpcheck.launch.home import built
+from chirpcheck.launch.image import checked_image
+from chirpcheck.launch.pipeline import from_anywhere, is_plain, work_folder
+from chirpcheck.launch.source import cached_source, copy_source
+from chirpcheck.launch.task_environment import LOCK_COPY, task_environment
+
+
+@pytest.fixture
+def pipeline(repository, tmp_path):
+    copy_source(repository, tmp_path / "pipeline")
+    return tmp_path / "pipeline"
+
+
+def test_the_cached_source_depends_on_content_alone(repository, pipeline, tmp_path):
+    first = cached_source(repository, tmp_path / "cache")
+    assert cached_source(pipeline, tmp_path / "cache") == first
+    (pipeline / "src/chirpcheck/errors.py").write_text("")
+    assert cached_source(pipeline, tmp_path / "cache") != first
+
+
+def test_tasks_inherit_no_stray_setting_and_refuse_another_lock(pipeline, tmp_path, monkeypatch):
+    monkeypatch.setenv("BILBY_INCORRECT_PSD_NORMALIZATION", "true")
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    shutil.copy(pipeline / "containers" / LOCK_COPY, tmp_path)
+    _, environment = task_environment(pipeline, tmp_path, tmp_path / "cache")
+    assert "BILBY_INCORRECT_PSD_NORMALIZATION" not in environment
+    assert environment["OMP_NUM_THREADS"] == "1"
+    (tmp_path / LOCK_COPY).write_text("{}")
+    with pytest.raises(ChirpcheckError, match="lock"):
+        task_environment(pipeline, tmp_path, tmp_path / "cache")
+
+
+def test_set_ups_at_once_build_once(tmp_path):
+    builds = []
+    threads = [threading.Thread(target=built, args=(tmp_path / "thing", "a thing", builds.append)) for _ in range(8)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert builds == [tmp_path / "thing"]
+
+
+def test_a_broken_set_up_starts_afresh(tmp_path):
+    def fail(folder):
+        (folder / "half").touch()
+        raise OSError(28, "No space left on device")
+
+    with pytest.raises(ChirpcheckError, match="No space left"):
+        built(tmp_path / "thing", "a thing", fail)
+    assert not (built(tmp_path / "thing", "a thing", lambda folder: None) / "half").exists()
+
+
+def test_a_cut_image_is_built_again(tmp_path):
+    path = tmp_path / "image/file"
+    first = checked_image(path, "an image", lambda: path.write_text("whole"))
+    path.write_text("wh")
+    assert checked_image(path, "an image", lambda: path.write_text("whole")) == first
+    assert path.read_text() == "whole"
+
+
+@given(st.text(st.characters(exclude_characters="\0/", exclude_categories=["Cs"]), min_size=1))
+def test_the_work_folder_is_safe_for_a_shell_whatever_the_results_are_called(name):
+    work = work_folder(Path("/results", name), None)
+    assert is_plain(work)
+    assert not set(str(work)) & set(" \n'\"$`;:,*?()[]{}|&<>\\")
+
+
+def test_files_named_for_nextflow_are_found_from_the_work_folder():
+    assert from_anywhere(["-c", "site.config", "-profile", "slurm"]) == [
+        "-c",
+        f"{Path.cwd()}/site.config",
+        "-profile",
+        "slurm",
+    ]
