@@ -4,6 +4,7 @@ import gzip
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -144,7 +145,7 @@ def _from_text(path: Path) -> Strain:
     if rate and span:  # GWOSC's own text, which can be too long for the general reader
         _require_size(path, int(rate[1]) * int(span[2]))
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as stream:
-            samples = np.loadtxt(stream, ndmin=1, max_rows=MAX_SAMPLES)
+            samples = np.loadtxt(islice(stream, MAX_SAMPLES + len(head)), ndmin=1)
         if samples.shape != (int(rate[1]) * int(span[2]),):
             raise InputError(
                 f"{path}: has {len(samples)} samples, not the {span[2]} s of its header. Download it again."
