@@ -28,7 +28,6 @@ def assert_recovered(query, count, snr):
     assert [row["status"] in ("ok", "flagged") for row in recoveries] == [True] * count
     assert [row["optimal_snr"] for row in recoveries] == pytest.approx([snr] * count, rel=1e-6)
     errors = query("select (mean - truth) / sd as z, sd / truth as width from estimates where parameter = 'chirp_mass'")
-    print(recoveries, errors)
     assert [abs(row["z"]) < 4 and row["width"] < 0.1 for row in errors] == [True] * count
 
 

@@ -12,6 +12,7 @@ from chirpcheck.planning.known_events import event_intervals
 from chirpcheck.planning.show import coverage_margin, recoveries_for_coverage, show
 from chirpcheck.simulate.polarisations import lal_polarisations
 
+NO_SPIN = {"chi_1": 0, "chi_2": 0}
 PRECESSING = {"chi_1": None, "a_1": 0.7, "tilt_1": 1.2}
 
 
@@ -32,6 +33,8 @@ def with_prior(**changes):
         (injecting(approximant="IMRPhenomXP", options={"PhenomXPrecVersion": 1}), 7, "IMRPhenomXP fails here"),
         (injecting(approximant="IMRPhenomXAS", modes=[[2, 2], [3, 3]]), 7, "has no (3, 3) mode"),
         (injecting(approximant="SEOBNRv4_ROM"), 7, "data: [SEOBNRv4ROM_v3.0.hdf5]"),
+        (injecting(approximant="TEOBResum_ROM") | {"point": NO_SPIN}, 7, "needs LALSuite's data files"),
+        (injecting(approximant="SpinTaylorF2") | {"point": NO_SPIN}, 7, "gave no signal"),
         (injecting(approximant="NRSur7dq4"), 7, "data: [NRSur7dq4"),
         ({"detectors": {"H1": {"psd": "aLIGO_O4_high_asd.txt"}}}, 3, "Give it as `asd`"),
         ({"detectors": {"H1": {"asd": "aLIGO_O4_hihg_asd.txt"}}}, 3, "did you mean aLIGO_O4_high_asd.txt"),

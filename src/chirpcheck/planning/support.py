@@ -70,10 +70,10 @@ def check_drawn_from(truths: Sequence[Values], priors: PriorDict, cosmology: str
     for injection, names in enumerate(outside_prior(truths, priors, cosmology)):
         if names:
             raise InputError(f"injection {injection} has {' and '.join(names)} outside the prior; {fix}")
-    columns, reference, names = _derived(truths, cosmology), spread(priors), free_names(priors)
-    for name in (name for name in names if name in columns):
+    columns, reference, free = _derived(truths, cosmology), spread(priors), free_names(priors)
+    for name in (name for name in free if name in columns):
         p_value = stats.ks_2samp(columns[name], reference[name]).pvalue
-        if p_value < CLAIM_LEVEL / len(names) or (len(truths) > 1 and not np.ptp(columns[name])):
+        if p_value < CLAIM_LEVEL / len(free) or (len(truths) > 1 and not np.ptp(columns[name])):
             raise InputError(
                 f"the table's {name} does not follow the prior (Kolmogorov-Smirnov p = {p_value:.1g}); {fix}"
             )

@@ -83,7 +83,8 @@ def _failure(waveform: Waveform, binary: Binary, segment: Segment, inputs: Path,
 
 
 def _trial(waveform: Waveform, binary: Binary, segment: Segment, inputs: Path, needed: str | None, log: int) -> None:
-    os.dup2(log, 2)  # LAL gives its reasons on standard error only
+    for stream in (1, 2):  # LAL prints its reasons, and leaves them out of its exceptions
+        os.dup2(log, stream)
     whole = lal_polarisations(binary, waveform, segment, inputs)
     if needed and np.array_equal(whole, lal_polarisations({**binary, needed: 0.0}, waveform, segment, inputs)):
         raise InputError(f"it ignores {needed}")
@@ -110,11 +111,12 @@ def _explained(waveform: Waveform, error: str, log: str) -> str:
     files = [file for file in files if not (waveform.file or "").endswith(file)]
     if given := [file for file in files if any(Path(path).name == file for path in waveform.data)]:
         return f"{name} cannot use {given[0]}, which is damaged or of another version. Get that file again."
-    if files or "LAL_DATA_PATH" in log:
+    if files or "LAL_DATA_PATH" in log or (name.endswith("_ROM") and "crashed" in error and not waveform.data):
         file = files[0] if files else "FILE"
         return (
             f"{name} needs LALSuite's data file{f' {file}' if files else 's'}, from its waveform data release. "
             f"Put that beside the campaign and write waveform: {{approximant: {name}, data: [{file}]}}"
         )
     reasons = [line.split("): ", 1)[-1].strip() for line in log.splitlines() if "XLAL Error" in line and "): " in line]
-    return f"{name} fails here: {(reasons[0] if reasons else error).rstrip('.')}. Change the waveform or the binary."
+    reason = reasons[0] if reasons else error.split(";")[0]
+    return f"{name} fails here: {reason.rstrip('.')}. Change the waveform or the binary."

@@ -121,4 +121,6 @@ def _on_band(series: list[Complex], waveform: Waveform, segment: Segment) -> Com
         row[: len(values[bins])] = values[bins]
     if not np.isfinite(result).all():
         raise ChirpcheckError(f"{waveform.approximant} gave a waveform that is not finite")
+    if not result.any():
+        raise ChirpcheckError(f"{waveform.approximant} gave no signal in the band")
     return result
