@@ -30,15 +30,20 @@ class ExactCheck:
         self.problem = problem
         self.drawn = 0
         self.log_weights, self._priorities, self._exact = np.empty(0), np.empty(0), np.empty(0)
-        self._parts: list[Columns] = []
+        self._batches: list[Batch] = []
 
     def add(self, batch: Batch) -> None:
+        """Early batches, from before the proposal had learnt, are dropped once the later ones are worth more alone."""
         count = len(batch.log_weights)
-        self.drawn += batch.size
-        self._parts.append(batch.samples)
-        self.log_weights = np.r_[self.log_weights, batch.log_weights]
-        self._priorities = np.r_[self._priorities, self.problem.rng.random(count)]
-        self._exact = np.r_[self._exact, np.full(count, np.nan)]
+        self._batches.append(batch)
+        log_weights = np.r_[self.log_weights, batch.log_weights]
+        starts = np.cumsum([0, *(len(earlier.log_weights) for earlier in self._batches[:-1])])
+        first = int(np.argmax([effective_size(normalised(log_weights[start:])) for start in starts]))
+        self._batches, rows = self._batches[first:], slice(starts[first], None)
+        self.drawn = sum(kept.size for kept in self._batches)
+        self.log_weights = log_weights[rows]
+        self._priorities = np.r_[self._priorities, self.problem.rng.random(count)][rows]
+        self._exact = np.r_[self._exact, np.full(count, np.nan)][rows]
 
     @property
     def ess(self) -> float:
@@ -54,7 +59,7 @@ class ExactCheck:
         weights = normalised(self.log_weights)
         threshold = max(thinning_threshold(weights, size), 0.1 * (weights @ weights))
         kept = np.flatnonzero(weights > self._priorities * threshold)
-        samples = take(concatenate(self._parts), kept)
+        samples = take(concatenate([batch.samples for batch in self._batches]), kept)
         points, names, fast = (samples.pop(name) for name in ("effective_points", "point", "log_likelihood"))
         new = np.isnan(self._exact[kept])
         if new.any():

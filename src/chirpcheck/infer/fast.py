@@ -21,18 +21,22 @@ from chirpcheck.infer.proposal import Proposal
 from chirpcheck.infer.samplers import Effort, Nested, Target, sample
 from chirpcheck.infer.search import COVER, search
 from chirpcheck.infer.spaces import SampledSpace
-from chirpcheck.infer.weights import effective_size, flattened, normalised, resample
+from chirpcheck.infer.weights import flattened, normalised, resample
 
-EXPLORING_POINTS = 20
+EXPLORING_POINTS = 10
 """Effective points in each sum while the nested sampler explores."""
-GOOD_EFFICIENCY, POOR_EFFICIENCY = 0.7, 0.25
+GOOD_EFFICIENCY, POOR_EFFICIENCY = 0.5, 0.2
 HEAVY_TAIL = 0.7
 STARVED_POINTS = 10
 ATTEMPTS = 3
+SPARE = 1.6
+"""Spare fast samples make the thinned weights even, which saves exact calls."""
 TIME_MARGIN = 0.02
 """Seconds on each side of the explored posterior that stay in the time integral."""
-MOST_DRAWS = 150
-"""For each effective sample wanted."""
+MOST_DRAWS, MOST_CHECKS = 150, 8
+"""Fast and exact calls for each effective sample wanted."""
+PILOT = 100
+"""Effective samples that are checked first, so that a poor fast likelihood is noticed cheaply."""
 
 
 class FastPath:
@@ -40,13 +44,14 @@ class FastPath:
         self.problem, self.harmonics, self.rng = problem, harmonics, problem.rng
         self.settings = problem.analysis.recover
         self.space = SampledSpace(problem, harmonics)
-        observation = problem.exact.noise.gaussian_stand_in(None)
+        observation = problem.exact.noise.gaussian_stand_in()
         self.found = search(problem, self.space, harmonics, observation)
         self.snr = max(float(np.linalg.norm(self.found.snrs)), 8.0)
         self.window = support(problem.priors["geocent_time"])
         self.integrator = Integrator(self.space, self._likelihood(observation, self.found.fits, self.window, 0.2))
         self.refinements: list[str] = []
         self._recent: list[Batch] = []
+        self._call_limit = 0
 
     def solve(self) -> Solution:
         nested = self._explore()
@@ -56,10 +61,14 @@ class FastPath:
         if not self.settings.refine:
             check = ExactCheck(self.problem)
             check.add(explored)
-            checked = check.run(1.1 * self.settings.sampler.ess)
+            checked = check.run(1.3 * self.settings.sampler.ess)
             return self._solution(checked, nested.log_evidence, nested.log_evidence_error)
+        # The sampler held the splines at their prior mean. From here on they vary, at first as their prior says.
+        nodes = explored.scores[:, len(self.space.cube) :]
+        nodes[:] = self.rng.standard_normal(nodes.shape)
         self._recent = [explored]
         for attempt in range(ATTEMPTS):
+            self._call_limit = self.integrator.calls + MOST_DRAWS * max(self.settings.sampler.ess, 1000)
             self._focus(tightness=4.0**-attempt)
             check, checked = self._converge(may_give_up=attempt < ATTEMPTS - 1)
             if checked.exact_efficiency >= GOOD_EFFICIENCY or attempt == ATTEMPTS - 1:
@@ -90,7 +99,7 @@ class FastPath:
             (lambda unit: np.isfinite(cube(unit)[1])) if cube.constrained else None,
         )
         if self.settings.refine:
-            effort = Effort(max(100, 30 * len(cube)), 1.0, exploring=True)
+            effort = Effort(max(100, 15 * len(cube)), 3.0, exploring=True)
         else:
             effort = Effort(max(100, self.settings.sampler.ess // 3), 0.1, exploring=False)
         return sample(target, self.settings.sampler, effort, self.rng)
@@ -103,69 +112,47 @@ class FastPath:
         cover, exact = take(samples, rows), self.problem.exact
         observation = exact.observation
         if not exact.noise.is_gaussian:
-            observation = exact.noise.gaussian_stand_in(np.nanmean(list(exact.each_template(cover)), axis=0))
+            observation = exact.noise.gaussian_stand_in(
+                np.nanmean(list(exact.each_template(cover)), axis=0), 0.95 * tightness**0.2
+            )
         times = samples["geocent_time"][weights > 1e-4 * weights.max()]
         window = (max(self.window[0], times.min() - TIME_MARGIN), min(self.window[1], times.max() + TIME_MARGIN))
         self.integrator.likelihood = self._likelihood(observation, cover, window, 0.04 * tightness)
 
     def _proposal(self) -> Proposal:
-        """Fitted to the latest batches, each by its worth. Weights that are too uneven are flattened first."""
-        dimensions = len(self.space.cube)
         scores = np.concatenate([batch.scores for batch in self._recent])
-        parts = [
-            flattened(batch.log_weights, min(12 * batch.scores.shape[1], len(batch.scores) / 8))[0]
-            for batch in self._recent
-        ]
-        weights = np.concatenate([part * max(effective_size(part), 1) for part in parts])
-        return Proposal.fit(scores, weights, dimensions, 6, self.rng)
+        weights = np.concatenate([batch.training_weights() for batch in self._recent])
+        return Proposal.fit(scores, weights, len(self.space.cube), 3, self.rng, straighten=True)
 
     def _draw(self, size: int) -> Batch:
         batch = self.integrator.batch(self._proposal(), size)
         if not len(batch.log_weights):
             raise RuntimeError("the likelihood is zero for every proposed binary")
-        self._recent = [*self._recent[-2:], batch]
+        self._recent = [*self._recent[-7:], batch]
         return batch
-
-    def _batch_size(self) -> int:
-        return max(1000, 200 * len(self.space.cube), 100 * len(self.space.splines.names))
-
-    def _burn_in(self) -> Batch:
-        """The first batch that is good enough to keep. The bar falls as the proposal stops improving."""
-        if self.space.splines.names and self._recent[-1].scores[:, -1].std() == 0:
-            self._free_splines()
-        bar = 0.4
-        while (batch := self._draw(self._batch_size())).ess < bar * batch.size:
-            bar *= 0.75
-        return batch
-
-    def _free_splines(self) -> None:
-        """The sampler held the splines at their prior mean. They start from their prior."""
-        (explored,), dimensions = self._recent, len(self.space.cube)
-        explored.scores[:, dimensions:] = self.rng.standard_normal(explored.scores[:, dimensions:].shape)
 
     def _converge(self, may_give_up: bool) -> tuple[ExactCheck, Checked]:
         wanted, check = self.settings.sampler.ess, ExactCheck(self.problem)
-        check.add(self._burn_in())
-        checked = check.run(min(wanted, 100))
-        # Spare fast samples make the thinned weights even, which saves exact calls where those cost most.
-        spare = 1.35 if self.harmonics.quadrupole else 1.15
+        self._fill(check, PILOT)
+        checked = check.run(min(wanted, PILOT))
         size = 1.02 * wanted / checked.exact_efficiency
         for _ in range(12):
-            if may_give_up and checked.exact_efficiency < GOOD_EFFICIENCY:
+            if checked.exact_efficiency < (GOOD_EFFICIENCY if may_give_up else POOR_EFFICIENCY / 2):
                 break
-            size = min(size, 8 * wanted)
-            while check.ess < spare * size and check.drawn < MOST_DRAWS * max(wanted, 500):
-                check = self._extend(check, spare * size)
+            size = min(size, MOST_CHECKS * wanted)
+            self._fill(check, SPARE * size)
             checked = check.run(size)
-            if checked.ess >= wanted or size == 8 * wanted or check.ess < size:
+            if checked.ess >= wanted or size == MOST_CHECKS * wanted or check.ess < size:
                 break
             size *= 1.02 * wanted / checked.ess
         return check, checked
 
-    def _extend(self, check: ExactCheck, ess: float) -> ExactCheck:
-        needed = 1.05 * (ess - check.ess) * check.drawn / check.ess
-        check.add(self._draw(int(np.clip(needed, self._batch_size() / 2, 3 * self._batch_size()))))
-        return check
+    def _fill(self, check: ExactCheck, ess: float) -> None:
+        """Draw until there are `ess` effective samples. Batches grow as the proposal settles."""
+        usual = max(1000, 200 * len(self.space.cube), 100 * len(self.space.splines.names))
+        while check.ess < ess and self.integrator.calls < self._call_limit:
+            needed = 1.05 * (ess - check.ess) * check.drawn / check.ess if check.drawn else usual
+            check.add(self._draw(int(np.clip(needed, usual / 2, min(max(usual, 1.5 * check.drawn), 5 * usual)))))
 
     def _solution(self, checked: Checked, log_fast_evidence: float, error: float) -> Solution:
         flags = []

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chirpcheck.infer.arrays import Columns, Real, take
 from chirpcheck.infer.marginal import Evaluation, FastLikelihood
@@ -13,7 +14,9 @@ from chirpcheck.infer.weights import effective_size, flattened, normalised
 WANTED_POINTS = 50
 """Effective points in a typical binary's sum."""
 FEWEST_POINTS, MOST_POINTS = 64, 8192
-SKY_SAMPLES = 800
+WIDER, MUCH_WIDER = 0.8, 0.35
+"""Proposals aim at these powers of the likelihood. The second keeps faint modes of the sky in sight."""
+SKY_SAMPLES = 600
 """Effective samples to which the proposal over the sky is fitted."""
 
 
@@ -26,6 +29,13 @@ class Batch:
     samples: Columns
     """With the fast `log_likelihood`, the sum's `effective_points`, and `point`, which names the extrinsic point."""
     log_weights: Real
+    log_marginals: Real
+
+    def training_weights(self) -> Real:
+        """For a posterior that is a little wider, summing to their effective number. Very uneven ones are flattened."""
+        least = min(12 * self.scores.shape[1], len(self.scores) / 8)
+        weights, _ = flattened(self.log_weights - (1 - WIDER) * self.log_marginals, least)
+        return weights * effective_size(weights)
 
     @property
     def ess(self) -> float:
@@ -47,7 +57,7 @@ class Integrator:
         return self.likelihood.pool(self.sky, size)
 
     def learn_sky(self, fits: Columns, wanted_points: float) -> None:
-        """Approach the sky posterior of these binaries in tempered steps, and stop short so as to serve their like."""
+        """Approach the sky posterior of these binaries in tempered steps."""
         count, points = len(next(iter(fits.values()))), 1024
         for _ in range(12):
             evaluation = self.likelihood(fits, self.likelihood.pool(self.sky, count * points), points, np.inf)
@@ -57,9 +67,7 @@ class Integrator:
             if not found.any():
                 raise RuntimeError("the prior allows no signal that the detectors could hear")
             log_weights = (sums.log_weights[found] - sums.log_marginal[found, None]).ravel()
-            weights, power = flattened(log_weights, SKY_SAMPLES, most=0.7)
-            self._fit_sky(evaluation.pool.scores[evaluation.pool_indices()[found].ravel()], weights)
-            if power == 0.7:
+            if self._fit_sky(evaluation.pool, evaluation.pool_indices()[found].ravel(), log_weights):
                 break
         self._set_points(points * wanted_points / np.median(sums.effective_points[found]) / 1.5)
 
@@ -100,7 +108,7 @@ class Integrator:
         samples["point"] = (self._points_drawn + named).astype(float)
         self._points_drawn += len(evaluation.pool) + len(scores)
         kept = np.isfinite(log_weights + own + sums.log_marginal)
-        return Batch(size, scores[kept], take(samples, kept), (log_weights + own)[kept])
+        return Batch(size, scores[kept], take(samples, kept), (log_weights + own)[kept], sums.log_marginal[kept])
 
     def _adapt(self, evaluation: Evaluation, log_weights: Real) -> None:
         sums = evaluation.sums
@@ -110,14 +118,21 @@ class Integrator:
         usage = np.bincount(
             evaluation.pool_indices()[rows].ravel(), (shares * weights[rows, None]).ravel(), len(evaluation.pool)
         )
-        with np.errstate(divide="ignore"):
-            self._fit_sky(evaluation.pool.scores, flattened(np.log(usage), SKY_SAMPLES / 2, most=0.9)[0])
+        used = np.flatnonzero(usage)
+        self._fit_sky(evaluation.pool, used, np.log(usage[used]))
         typical = np.exp(weights[rows] @ np.log(sums.effective_points[rows]) / weights[rows].sum())
         self._set_points(self.points * min(1.2 * WANTED_POINTS / typical, 2))
 
-    def _fit_sky(self, scores: Real, weights: Real) -> None:
-        if scores.shape[1]:
-            self.sky = Proposal.fit(scores, weights, scores.shape[1], 2.5, self.rng)
+    def _fit_sky(self, pool: Pool, rows: NDArray[np.int64], log_weights: Real) -> bool:
+        """Tells whether the pool was close enough to the posterior to be fitted with no flattening."""
+        if not len(self.likelihood.cube):
+            return True
+        log_ratios = pool.points.log_ratios[rows]
+        (near, power), (far, _) = (
+            flattened(log_ratios + heat * (log_weights - log_ratios), SKY_SAMPLES) for heat in (WIDER, MUCH_WIDER)
+        )
+        self.sky = Proposal.fit(pool.scores[rows], 0.85 * near + 0.15 * far, len(self.likelihood.cube), 2.5, self.rng)
+        return power > 0.7
 
     def _set_points(self, count: float) -> None:
         self.points = int(np.clip(count, FEWEST_POINTS, MOST_POINTS))

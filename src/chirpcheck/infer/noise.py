@@ -67,8 +67,8 @@ class NoiseModel:
         power = (residual.real**2 + residual.imag**2) / 2
         return -(self.segments + 1) * float(np.log1p(power / self.segments).sum())
 
-    def gaussian_stand_in(self, templates: Complex | None) -> Observation:
-        """Data and a PSD whose Gaussian likelihood has this one's slope at `templates`, and a little less curvature.
+    def gaussian_stand_in(self, templates: Complex | None = None, stiffness: float = 1.0) -> Observation:
+        """Data and a PSD whose Gaussian likelihood has this one's slope at `templates`, and `stiffness` times its curvature.
 
         Before any fit is known (None), bins are only weighted down where the data are loud.
         """
@@ -83,7 +83,7 @@ class NoiseModel:
             weight = damping * (self.segments + 1) / self.segments
             slope, curvature = self.ungated(weight * residual), weight if templates is None else weight * damping
         if templates is not None:
-            curvature = 0.95 * curvature * self._ungated_fraction(templates * self.whitening)
+            curvature = stiffness * curvature * self._ungated_fraction(templates * self.whitening)
         strain = centre + slope / curvature / self.whitening
         return Observation(observation.detectors, observation.frequencies, strain, observation.psd / curvature)
 

@@ -8,104 +8,65 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtr
 
 from chirpcheck.infer.arrays import Real
-from chirpcheck.infer.weights import effective_size, resample
+from chirpcheck.infer.mixture import Mixture, log_normal
+from chirpcheck.infer.weights import effective_size
 
-PRIOR_SHARE, BROAD_SHARE, BROAD_SCALE = 0.02, 0.15, 1.7
-"""Some draws come from the prior and from widened components, so that what the fit missed has bounded weights."""
-FIT_POINTS, FIT_STEPS = 4000, 12
-
-
-def log_normal(points: Real) -> Real:
-    """The standard normal's log density, less the constant that every density here leaves out."""
-    return np.asarray(-np.einsum("ij,ij->i", points, points) / 2)
-
-
-def _monomials(points: Real) -> Real:
-    """Rows of the products of (1, x) with itself. Every Gaussian's log density is linear in them."""
-    extended = np.vstack([np.ones(len(points)), points.T])
-    first, second = np.triu_indices(len(extended))
-    return np.asarray(extended[first] * extended[second])
+NARROW = 0.5
+"""A coordinate with a smaller standard deviation is measured, and may lie on a curved ridge."""
 
 
 @dataclass(frozen=True)
-class Mixture:
-    shares: Real
-    means: Real
-    roots: Real
-    """The Cholesky factors of the covariances."""
+class Ridge:
+    """One coordinate as a polynomial in wider ones. Subtracting it straightens a degeneracy and keeps volumes."""
+
+    target: int
+    sources: list[int]
+    centres: Real
+    scales: Real
+    coefficients: Real
 
     @classmethod
-    def standard(cls, dimensions: int) -> Self:
-        return cls(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None])
+    def fit(cls, points: Real, weights: Real, target: int, sources: list[int]) -> Self | None:
+        """None unless the curve fits clearly better than a plane."""
+        unit, size = ndtr(points[:, sources]), effective_size(weights)
+        centres = weights @ unit
+        scales = np.sqrt(weights @ (unit - centres) ** 2) + 1e-12
+        terms = _cubic_terms((unit - centres) / scales)
+        if size < 3 * terms.shape[1]:
+            return None
+        values = points[:, target] - weights @ points[:, target]
+        misfits = []
+        for design in (_with_constant(points[:, sources]), terms):
+            coefficients = _regress(design, values, weights)
+            misfits.append(weights @ (values - design @ coefficients) ** 2 / (1 - design.shape[1] / size) ** 2)
+        return cls(target, sources, centres, scales, coefficients) if misfits[1] < 0.8 * misfits[0] else None
 
-    @classmethod
-    def fit(cls, points: Real, weights: Real, components: int, rng: np.random.Generator) -> Self:
-        """Expectation-maximisation with weights, which scikit-learn's mixtures do not take."""
-        if len(points) > FIT_POINTS:
-            rows, counts = np.unique(resample(weights, FIT_POINTS, rng), return_counts=True)
-            points, weights = points[rows], counts.astype(float)
-        weights = weights * effective_size(weights) / weights.sum()
-        monomials = _monomials(points)
-        mixture = cls._from_memberships(monomials, weights[None])
-        centres = points[np.unique(resample(weights, components, rng))]
-        mixture = cls(np.ones(len(centres)), centres, np.repeat(mixture.roots / 4, len(centres), axis=0))
-        for _ in range(FIT_STEPS if len(centres) > 1 else 1):
-            terms, _ = mixture._terms(monomials)
-            mixture = cls._from_memberships(monomials, terms * (weights / terms.sum(axis=0)))
-        return mixture
-
-    @classmethod
-    def _from_memberships(cls, monomials: Real, memberships: Real) -> Self:
-        size = int(np.sqrt(2 * len(monomials)))
-        sums = memberships @ monomials.T
-        sums = sums[sums[:, 0] >= min(size, sums[:, 0].max())]
-        counts = sums[:, 0]
-        moments = np.empty((len(sums), size, size))
-        first, second = np.triu_indices(size)
-        moments[:, first, second] = moments[:, second, first] = sums / counts[:, None]
-        means = moments[:, 0, 1:]
-        covariances = moments[:, 1:, 1:] - means[:, :, None] * means[:, None, :]
-        shares = counts / counts.sum()
-        # A component with few samples borrows some of the others' width.
-        borrowed = np.tensordot(shares, covariances, 1) * (size / 2 / counts)[:, None, None]
-        return cls(shares, means, np.linalg.cholesky(covariances + borrowed + 1e-12 * np.eye(size - 1)))
-
-    def defended(self) -> Self:
-        prior = self.standard(self.means.shape[1])
-        return type(self)(
-            np.r_[(1 - PRIOR_SHARE - BROAD_SHARE) * self.shares, BROAD_SHARE * self.shares, PRIOR_SHARE],
-            np.concatenate([self.means, self.means, prior.means]),
-            np.concatenate([self.roots, BROAD_SCALE * self.roots, prior.roots]),
+    def __call__(self, points: Real) -> Real:
+        return np.asarray(
+            _cubic_terms((ndtr(points[:, self.sources]) - self.centres) / self.scales) @ self.coefficients
         )
 
-    def draw(self, count: int, rng: np.random.Generator) -> Real:
-        parts = [
-            mean + rng.standard_normal((size, len(mean))) @ root.T
-            for size, mean, root in zip(rng.multinomial(count, self.shares), self.means, self.roots, strict=True)
-        ]
-        return np.concatenate(parts)[rng.permutation(count)]
 
-    def log_density(self, points: Real) -> Real:
-        result = np.empty(len(points))
-        for start in range(0, len(points), 2048):
-            terms, largest = self._terms(_monomials(points[start : start + 2048]))
-            result[start : start + 2048] = largest + np.log(terms.sum(axis=0))
-        return result
+def _cubic_terms(values: Real) -> Real:
+    """Every product of two, and each cube. They level off far outside the samples, where nothing holds the fit."""
+    values = 12 * np.tanh(values / 12)
+    extended = _with_constant(values)
+    first, second = np.triu_indices(extended.shape[1])
+    return np.hstack([extended[:, first] * extended[:, second], values**3])
 
-    def _terms(self, monomials: Real) -> tuple[Real, Real]:
-        """Each component's share of the density at each point, over the largest, and the log of the largest."""
-        inverse = np.linalg.inv(self.roots)
-        whitening = np.concatenate([-inverse @ self.means[:, :, None], inverse], axis=2)
-        form = whitening.transpose(0, 2, 1) @ whitening
-        first, second = np.triu_indices(form.shape[1])
-        coefficients = -form[:, first, second] * np.where(first == second, 0.5, 1.0)
-        coefficients[:, 0] += np.log(self.shares) - np.log(np.diagonal(self.roots, axis1=1, axis2=2)).sum(axis=1)
-        logs = coefficients @ monomials
-        largest = logs.max(axis=0)
-        # The floor keeps the exponential out of slow subnormal numbers.
-        return np.exp(np.maximum((logs - largest).astype(np.float32), -60)), largest
+
+def _ridges(points: Real, weights: Real) -> tuple[Ridge, ...]:
+    spreads = np.sqrt(weights @ (points - weights @ points) ** 2)
+    order = np.argsort(-spreads).tolist()
+    ridges = (
+        Ridge.fit(points, weights, target, order[:rank])
+        for rank, target in enumerate(order)
+        if rank and spreads[target] < NARROW
+    )
+    return tuple(ridge for ridge in ridges if ridge is not None)
 
 
 @dataclass(frozen=True)
@@ -113,41 +74,57 @@ class Proposal:
     """A mixture for the leading coordinates. The rest, nearly Gaussian, are a linear function of them plus noise."""
 
     mixture: Mixture
+    ridges: tuple[Ridge, ...]
     slopes: Real
     root: Real
 
     @classmethod
-    def prior(cls, mixed: int, linear: int = 0) -> Self:
-        return cls(Mixture.standard(mixed), np.zeros((mixed + 1, linear)), np.eye(linear))
+    def prior(cls, dimensions: int) -> Self:
+        return cls(Mixture.standard(dimensions), (), np.zeros((dimensions + 1, 0)), np.eye(0))
 
     @classmethod
     def fit(
-        cls, points: Real, weights: Real, mixed: int, samples_per_parameter: float, rng: np.random.Generator
+        cls,
+        points: Real,
+        weights: Real,
+        mixed: int,
+        samples_per_parameter: float,
+        rng: np.random.Generator,
+        *,
+        straighten: bool = False,
     ) -> Self:
-        size = effective_size(weights)
+        size, weights = effective_size(weights), weights / weights.sum()
         leading, rest = points[:, :mixed], points[:, mixed:]
-        components = int(np.clip(size / samples_per_parameter / ((mixed + 1) * (mixed + 2) / 2), 1, 32))
-        mixture = Mixture.fit(leading, weights, components, rng).defended() if mixed else Mixture.standard(0)
-        scale = np.sqrt(weights / weights.sum())[:, None]
+        ridges, straight = _ridges(leading, weights) if straighten else (), leading.copy()
+        for ridge in ridges:
+            straight[:, ridge.target] -= ridge(leading)
+        components = int(np.clip(size / samples_per_parameter / ((mixed + 1) * (mixed + 2) / 2), 1, 24))
+        mixture = Mixture.fit(straight, weights, components, rng).defended()
         design = _with_constant(leading)
-        slopes = np.linalg.lstsq(scale * design, scale * rest)[0]
-        misfit = scale * (rest - design @ slopes)
+        slopes = _regress(design, rest, weights)
+        misfit = np.sqrt(weights)[:, None] * (rest - design @ slopes)
         # Shrinking toward the prior guards against the narrow directions that a small sample always shows.
         shrink = rest.shape[1] / (size + rest.shape[1])
         covariance = 1.05 * (1 - shrink) * misfit.T @ misfit + shrink * np.eye(rest.shape[1])
-        return cls(mixture, slopes, np.linalg.cholesky(covariance))
+        return cls(mixture, ridges, slopes, np.linalg.cholesky(covariance))
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Real, Real]:
         """Points, and the log of the standard normal's density over this one's."""
-        leading = self.mixture.draw(count, rng)
-        log_density = self.mixture.log_density(leading)
-        if len(self.root) == 0:
-            return leading, log_normal(leading) - log_density
-        scores = rng.standard_normal((count, len(self.root)))
-        points = np.hstack([leading, _with_constant(leading) @ self.slopes + scores @ self.root.T])
-        log_density += log_normal(scores) - np.log(np.diag(self.root)).sum()
+        points = self.mixture.draw(count, rng)
+        log_density = self.mixture.log_density(points)
+        for ridge in self.ridges:
+            points[:, ridge.target] += ridge(points)
+        if len(self.root):
+            scores = rng.standard_normal((count, len(self.root)))
+            points = np.hstack([points, _with_constant(points) @ self.slopes + scores @ self.root.T])
+            log_density += log_normal(scores) - np.log(np.diag(self.root)).sum()
         return points, log_normal(points) - log_density
 
 
 def _with_constant(points: Real) -> Real:
     return np.column_stack([np.ones(len(points)), points])
+
+
+def _regress(design: Real, values: Real, weights: Real) -> Real:
+    weighted = design.T * weights
+    return np.asarray(np.linalg.lstsq(weighted @ design, weighted @ values, rcond=1e-12)[0])

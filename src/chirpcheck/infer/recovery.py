@@ -14,7 +14,7 @@ from chirpcheck.campaign.recover import Analysis
 from chirpcheck.formats.priors import load_prior
 from chirpcheck.infer.arrays import concatenate
 from chirpcheck.infer.exact import ExactLikelihood
-from chirpcheck.infer.fast import FastPath
+from chirpcheck.infer.fast import POOR_EFFICIENCY, FastPath
 from chirpcheck.infer.general import GeneralPath
 from chirpcheck.infer.geometry import Network
 from chirpcheck.infer.method import Method, choose_method, harmonics_of
@@ -38,7 +38,13 @@ def recover(observation: Observation, analysis: Analysis, inputs: Path, seed: in
         for index in range(len(analysis.recover.waveform))
     ]
     method, _ = choose_method(analysis, priors)
-    return _mixed(problems, [_solve(problem, method) for problem in problems], method)
+    solutions = [_solve(problem, method) for problem in problems]
+    efficiency = min(solution.exact_efficiency for solution in solutions)
+    if efficiency < POOR_EFFICIENCY and analysis.recover.refine and analysis.recover.method == "auto":
+        method, step = "general", f"took the general path at an exact efficiency of {efficiency:.2f}"
+        solutions = [_solve(problem, method) for problem in problems]
+        solutions[0].refinements.append(step)
+    return _mixed(problems, solutions, method)
 
 
 def _solve(problem: Problem, method: Method) -> Solution:

@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +48,9 @@ class Nested:
 
 
 def sample(target: Target, sampler: Sampler, defaults: Effort, rng: np.random.Generator) -> Nested:
-    effort = Effort(sampler.nlive or defaults.live_points, sampler.tolerance or defaults.tolerance, defaults.exploring)
+    # The importance sampler's tolerance is on another scale: the log of the live points' evidence over the total.
+    usual = 0.5 if sampler.name == "nessai_importance" else defaults.tolerance
+    effort = Effort(sampler.nlive or defaults.live_points, sampler.tolerance or usual, defaults.exploring)
     if sampler.name == "dynesty":
         return _dynesty(target, effort, sampler.walks, rng)
     logging.getLogger("nessai").setLevel(logging.ERROR)
@@ -55,7 +58,7 @@ def sample(target: Target, sampler: Sampler, defaults: Effort, rng: np.random.Ge
     # The importance sampler adds fields to nessai's global settings, which would change later runs in this process.
     reset_extra_live_points_parameters()
     run = _nessai_importance if sampler.name == "nessai_importance" else _nessai
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         model = _CubeModel(target)
         common = {"output": folder, "rng": rng, "plot": False, "checkpointing": False, "checkpoint_callback": id}
         return run(model, effort, common | _flow_settings(target.dimensions, effort))
@@ -109,8 +112,8 @@ def _finite(target: Target, points: Real) -> Real:
 
 def _flow_settings(dimensions: int, effort: Effort) -> dict[str, Any]:
     if effort.exploring:
-        flow = {"n_blocks": 2, "n_layers": 1, "n_neurons": max(16, 3 * dimensions)}
-        training = {"max_epochs": 20, "patience": 4, "lr": 0.02}
+        flow = {"n_blocks": 2, "n_layers": 1, "n_neurons": 16, "batch_norm_between_layers": False}
+        training = {"max_epochs": 20, "lr": 0.03, "val_size": 0}
     else:
         flow = {"n_blocks": 6, "n_layers": 2, "n_neurons": max(32, 4 * dimensions)}
         training = {"max_epochs": 200, "patience": 15, "lr": 0.003}
@@ -123,10 +126,12 @@ def _nessai(model: _CubeModel, effort: Effort, settings: dict[str, Any]) -> Nest
         nlive=effort.live_points,
         stopping=effort.tolerance,
         analytic_priors=True,
+        # Draws that are even in the latent ball have nearly even weights, so few are lost to rejection.
+        latent_prior="uniform_nball",
         volume_fraction=0.95 if effort.exploring else 0.98,
         reset_flow=False if effort.exploring else 8,
         drawsize=max(2000, 4 * effort.live_points),
-        poolsize=2 * effort.live_points if effort.exploring else effort.live_points,
+        poolsize=4 * effort.live_points if effort.exploring else effort.live_points,
         **settings,
     )
     log_evidence, samples = sampler.nested_sampling_loop()
@@ -151,8 +156,8 @@ def _nessai_importance(model: _CubeModel, effort: Effort, settings: dict[str, An
         nlive=live_points,
         min_samples=live_points // 2,
         stopping_criterion="ratio",
-        tolerance=np.log(np.expm1(effort.tolerance)),
-        max_iteration=200,
+        tolerance=effort.tolerance,
+        max_iteration=60,
         **settings,
     )
     sampler.nested_sampling_loop()

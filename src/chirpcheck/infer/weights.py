@@ -15,9 +15,9 @@ def effective_size(weights: Real) -> float:
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
-def flattened(log_weights: Real, size: float, most: float = 1.0) -> tuple[Real, float]:
-    """The weights to the highest power, up to `most`, that leaves `size` effective samples, and that power."""
-    power = most
+def flattened(log_weights: Real, size: float) -> tuple[Real, float]:
+    """The weights to the highest power, up to 1, that leaves `size` effective samples, and that power."""
+    power = 1.0
     while effective_size(weights := normalised(power * log_weights)) < size and power > 1e-6:
         power *= 0.8
     return weights, power
