@@ -50,7 +50,7 @@ def draw(rng: np.random.Generator, injections: int, repeats: int = 1) -> Events:
 
 def _estimate(rng: np.random.Generator, truth: float, mean: float, sd: float, ess: int) -> Estimate:
     """With the scatter of `ess` independent samples."""
-    rank = rng.binomial(ess, special.ndtr((truth - mean) / sd)) / ess
+    rank = rng.binomial(ess, special.ndtr((truth - mean) / sd) if sd else float(truth > mean)) / ess
     mean, sd = mean + sd * rng.standard_normal() / ess**0.5, sd * (1 + rng.standard_normal() / (2 * ess) ** 0.5)
     half = sd * WIDTHS[2] / 2
     return Estimate(

@@ -1,4 +1,4 @@
-# Planted: a sampler with too few live points that stops early and may not repair itself.
+# Planted: few live points and chains of two steps, in a recovery that may not repair itself.
 name: unconverged-sampler
 seed: 1
 detectors:

@@ -46,6 +46,14 @@ def test_noise_has_unit_power_and_no_coherent_energy():
     assert np.std([row["H1", "20-40 Hz", "excess"] for row in rows]) == pytest.approx(1, abs=0.15)
 
 
+def test_leakage_at_the_ends_of_recorded_strain_is_left_out():
+    noise = np.random.default_rng(0).standard_normal((2, 2 * len(FREQUENCIES))).view(complex)
+    leakage = burst(150, 60) * np.exp(2j * np.pi * 2.8 * FREQUENCIES)  # 0.2 s after the start
+    whole, inside = (residual_statistics(noise + leakage, burst(120, 20), OBSERVATION, edge)[0] for edge in (0, 0.5))
+    assert whole.value > 1.4
+    assert inside.value == pytest.approx(1, abs=0.08)
+
+
 @given(st.integers(20, 400), st.integers(2, 8000))
 def test_every_bin_is_in_one_band(first, count):
     bands = np.array(list(octaves(np.arange(first, first + count) / 4).values()))

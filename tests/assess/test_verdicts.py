@@ -129,6 +129,16 @@ def test_zero_noise_shifts_do_not_cancel_and_have_no_p_values(analytic, assessed
     assert result.tables["verdicts"][["p_value", "p_adjusted"]].isna().all(axis=None)
 
 
+@pytest.mark.filterwarnings("error")
+def test_posteriors_that_collapse_to_a_point_fail_on_coverage(analytic, assessed, rng):
+    events = analytic.draw(rng, 30)
+    result = assessed(
+        analytic.arm(rng, events, "control", PRIOR, width=0.0),
+        analytic.arm(rng, events, "twin", PRIOR, {"twin": "control", "closure": "control"}, width=0.0),
+    )
+    assert (whole(result, "coverage").verdict, whole(result, "bias").verdict) == ("fail", "inconclusive")
+
+
 def test_a_withheld_parameter_gets_its_reason(analytic, assessed, rng):
     design = {"withheld": {"chirp_mass": "conventions differ"}}
     result = assessed(analytic.arm(rng, analytic.draw(rng, 100), "control", PRIOR, design, bias=5))

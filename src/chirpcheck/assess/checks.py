@@ -41,9 +41,9 @@ def _mean_z(table: pd.DataFrame, tolerance: Tolerance, wording: str) -> pd.DataF
 
 def _z_finding(wording: str, mean: float, se: float, used: float, n: float) -> str:
     if not used:
-        return "Every posterior is multimodal or without direction, so none has a z-score"
+        return "No posterior has one mode and a width, so none has a z-score"
     error = f" ± {se:.2f}" if np.isfinite(se) else ""
-    left_out = f" ({n - used:.0f} multimodal left out)" if used < n else ""
+    left_out = f" ({n - used:.0f} without a z-score left out)" if used < n else ""
     return f"{wording} {mean:+.2f}{error} posterior widths over {used:.0f}{left_out}"
 
 

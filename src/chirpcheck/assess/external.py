@@ -169,7 +169,7 @@ def external_frame(name: str, arms: Mapping[str, ExternalArm], seed: int, root: 
         raise InputError(f"The arm {name} has no recoveries.")
     if arm.closure is not None:
         _check_closure(name, arms)
-    prior = next((recovery.prior for recovery in arm.recoveries if recovery.prior), {})
+    prior = next((recovery.prior for recovery in arm.recoveries if recovery.prior is not None), {})
     notes = ["The posteriors come from another code, and the ensemble is as stated."]
     if Ensemble(arm.ensemble).calibrated:
         _check_prior_claim(name, arm, prior)

@@ -14,10 +14,10 @@ from chirpcheck.assess.intervals import (
     clustered_mean,
     column_mean,
     design_effect,
+    in_widths,
     mcnemar,
     rank_p_values,
     rank_tests,
-    ratio,
     simultaneous_band,
 )
 from chirpcheck.assess.marginal import Floats, wrap
@@ -66,11 +66,11 @@ def contrast_table(pair: Pair, strata: Sequence[Stratum]) -> pd.DataFrame:
         [np.isin(pair.reference.failed_injections, frame.injections[s.members]).sum() for s in strata],
         len(frame.parameters),
     )
-    labels = cells(frame, strata)
+    labels, widening = cells(frame, strata), in_widths(frame["sd"], pair.reference_sd)
     return _filled(
         labels
         | {"n": n, "mean": mean, "se": se, "z_n": z_n, "z_mean": z_mean, "z_se": z_se, "clusters": clusters}
-        | {"width_ratio": np.exp(_means(np.log(ratio(frame["sd"], pair.reference_sd)), frame, strata))}
+        | {"width_ratio": np.exp(_means(np.log(np.where(widening > 0, widening, np.nan)), frame, strata))}
         | {"lost": lost, "gained": gained, "effect": effect, "failed": labels["failed"] + unfinished}
         | {"mcnemar_p": np.where(pairs > 0, mcnemar(lost / effect, gained / effect), np.nan)}
         | {"reference": pair.reference.design.name, "paired": pair.shares_noise}
@@ -134,7 +134,7 @@ def shift_table(pair: Pair) -> pd.DataFrame:
             flags = list(prediction.flags)
             if abs(prediction.shift - shift) > LINEAR_ACCURACY * abs(shift) + 2 * error[row, column] * sd:
                 flags.append("misses the measured shift")
-            entry |= {"predicted": prediction.shift, "predicted_sigma": prediction.shift / sd}
+            entry |= {"predicted": prediction.shift, "predicted_sigma": float(in_widths(prediction.shift, sd))}
             entry |= {"mismatch": forecast.mismatch, "optimal_snr": forecast.snr, "flags": "; ".join(flags) or None}
             entry["critical_snr"] = forecast.critical_snr(name)
         rows.append(entry)

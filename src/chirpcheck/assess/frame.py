@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from chirpcheck.artifacts.measurement import LEVELS, Estimate, Forecast, Measurement
 from chirpcheck.assess.design import ArmDesign
-from chirpcheck.assess.intervals import Ints, ratio
+from chirpcheck.assess.intervals import Ints, in_widths
 from chirpcheck.assess.marginal import Floats, wrap
 from chirpcheck.assess.parameters import LIKELIHOOD, PERIODS, SKY, is_nuisance
 from chirpcheck.assess.tables import SCHEMAS
@@ -89,7 +89,7 @@ class Frame:
     @cached_property
     def z(self) -> Floats:
         """The standardised residual. A multimodal posterior has none."""
-        return np.where(self["multimodal"] == 1, np.nan, ratio(self.error, self["sd"]))
+        return np.where(self["multimodal"] == 1, np.nan, in_widths(self.error, self["sd"]))
 
     def covered(self, level: float) -> Floats:
         """1 where the credible region holds the truth. The sky's region is the densest; the others are central."""

@@ -19,6 +19,11 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
         return np.divide(top, bottom, dtype=float)
 
 
+def in_widths(difference: ArrayLike, sd: Floats) -> Floats:
+    """NaN for a posterior that has collapsed to a point, which has no width to measure by."""
+    return ratio(difference, np.where(sd > 0, sd, np.nan))
+
+
 def column_mean(values: Floats) -> Floats:
     return ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from chirpcheck.assess.design import Ensemble
 from chirpcheck.assess.frame import Frame
-from chirpcheck.assess.intervals import Ints, ratio
+from chirpcheck.assess.intervals import Ints, in_widths
 from chirpcheck.assess.marginal import Floats, wrap
 
 MONTE_CARLO_FACTOR = 1.5
@@ -59,7 +59,7 @@ class Pair:
 
     @cached_property
     def z(self) -> Floats:
-        return np.where(self.multimodal, np.nan, ratio(self.difference, self.reference_sd))
+        return np.where(self.multimodal, np.nan, in_widths(self.difference, self.reference_sd))
 
     def covered_change(self, level: float) -> Floats:
         """1 where only the arm covers the truth, -1 where only the reference does."""
@@ -73,8 +73,8 @@ class Pair:
         """The difference in units of `scale`, and its Monte Carlo error, to which the scale's own error adds."""
         arm_ess = self.arm.finished[["ess"]].to_numpy(float)
         reference_ess = self.aligned(self.reference.finished[["ess"]].to_numpy(float), np.array([0]))
-        z = ratio(self.difference, scale)
-        of_means = ratio(self.arm["sd"] ** 2 / arm_ess + self.reference_sd**2 / reference_ess, scale**2)
+        z = in_widths(self.difference, scale)
+        of_means = in_widths(self.arm["sd"] ** 2 / arm_ess + self.reference_sd**2 / reference_ess, scale**2)
         return z, MONTE_CARLO_FACTOR * np.sqrt(of_means + z**2 / (2 * np.minimum(arm_ess, reference_ess)))
 
     def shift(self) -> tuple[Floats, Floats]:

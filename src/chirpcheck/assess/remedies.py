@@ -55,9 +55,9 @@ def _longer_run(arm: Arm) -> Arm:
     longer = _sampler(
         arm,
         ess=min(max(2 * sampler.ess, 500), 100_000),
-        nlive=sampler.nlive and min(max(2 * sampler.nlive, 1000), 20_000),
+        nlive=sampler.nlive and min(max(2 * sampler.nlive, 250), 20_000),
         tolerance=sampler.tolerance and min(sampler.tolerance / 2, 0.1),
-        walks=sampler.walks and max(2 * sampler.walks, 100),
+        walks=sampler.walks and max(2 * sampler.walks, 25),
     )
     return _recover(longer, refine=True)
 

@@ -57,21 +57,33 @@ def coherent_energy(residual: Complexes, templates: Complexes, duration: float) 
     return float(cross / max(share_in_cross_terms, 0.25))
 
 
-def residual_statistics(residual: Complexes, templates: Complexes, observation: Observation) -> tuple[Residual, ...]:
-    """`power` is 1 for noise that follows the PSD, and `excess` is its distance from 1 in standard deviations."""
+def _power_inside(residual: Complexes, duration: float, edge: float) -> tuple[Floats, float]:
+    """Each bin's power without the first and last `edge` seconds, and the fraction of the segment that is left."""
+    times = np.arange(residual.shape[1]) * duration / residual.shape[1]
+    inside = np.minimum(times, duration - times) >= edge
+    kept = np.fft.fft(np.fft.ifft(residual) * inside) if edge else residual
+    return np.abs(kept) ** 2 / (2 * inside.mean()), inside.mean()
+
+
+def residual_statistics(
+    residual: Complexes, templates: Complexes, observation: Observation, edge: float = 0.0
+) -> tuple[Residual, ...]:
+    """`power` is 1 for noise that follows the PSD, and `excess` is its distance from 1 in standard deviations.
+
+    Recorded strain is windowed, and its lines leak into the `edge` seconds at each end, which are then left out.
+    """
     residual, templates = whiten(residual, observation), whiten(templates, observation)
     frequencies = observation.frequencies
     bands = {ALL: np.ones(len(frequencies), bool)} | octaves(frequencies)
-    rows = []
-    for detector, power in zip(observation.detectors, np.abs(residual) ** 2 / 2, strict=True):
+    duration, rows = 1 / (frequencies[1] - frequencies[0]), []
+    powers, fraction = _power_inside(residual, duration, edge)
+    for detector, power in zip(observation.detectors, powers, strict=True):
         for band, bins in bands.items():
             mean = power[bins].mean()
-            rows.append(Residual(detector=detector, band=band, statistic="power", value=mean))
-            rows.append(
-                Residual(detector=detector, band=band, statistic="excess", value=(mean - 1) * bins.sum() ** 0.5)
-            )
+            values = {"power": mean, "excess": (mean - 1) * np.sqrt(fraction * bins.sum())}
+            rows += [Residual(detector=detector, band=band, statistic=name, value=values[name]) for name in values]
     if len(observation.detectors) > 1 and templates.any():
-        energy = coherent_energy(residual, templates, 1 / (frequencies[1] - frequencies[0]))
+        energy = coherent_energy(residual, templates, duration)
         snr = np.sign(energy) * abs(energy) ** 0.5
         rows.append(Residual(detector=NETWORK, band=ALL, statistic="coherent_snr", value=snr))
     return tuple(rows)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from chirpcheck.assess.design import Ensemble
 from chirpcheck.assess.frame import Frame
-from chirpcheck.assess.intervals import Ints, ratio
+from chirpcheck.assess.intervals import Ints, in_widths
 from chirpcheck.assess.marginal import Floats
 from chirpcheck.assess.parameters import ALL, has_edges
 
@@ -43,7 +43,7 @@ def edge_distances(frame: Frame, field: str) -> dict[str, Floats]:
         if has_edges(name) and name in frame.parameters:
             values = frame.column(field, name)
             unit = np.minimum(frame.column("sd", name), (upper - lower) / 10)
-            distances[name] = ratio(np.minimum(values - lower, upper - values), unit)
+            distances[name] = in_widths(np.minimum(values - lower, upper - values), unit)
     return distances
 
 

@@ -18,6 +18,7 @@ from chirpcheck.assess.parameters import LIKELIHOOD, is_nuisance
 from chirpcheck.assess.residuals import Complexes, residual_statistics
 from chirpcheck.infer.exact import ExactLikelihood
 from chirpcheck.simulate.noise import known_psd
+from chirpcheck.simulate.window import roll_off
 from chirpcheck.stages.task import Job, run_units
 
 
@@ -68,7 +69,8 @@ def measure_unit(arm: Arm, unit: Unit, model: Model, root: Path) -> Measurement:
     truth = _truth(arm, unit, model, likelihood)
     estimates, sky = measure(posterior, truth, model.quantiles, unit.seed("rank"))
     fit = model.point(best) | {name: value for name, value in best.items() if is_nuisance(name)}
-    residuals = residual_statistics(likelihood.residual(fit), likelihood.templates(fit), observation)
+    edge = 1.25 * roll_off(arm.analysis.segment) if unit.stretches else 0.0  # whitening spreads the ends a little
+    residuals = residual_statistics(likelihood.residual(fit), likelihood.templates(fit), observation, edge)
     found = {"estimates": estimates, "sky": sky, "residuals": residuals}
     if signal is not None and arm.inject.noise.kind == "zero" and mismatches_of(arm) - {"noise"}:
         return basics.model_copy(update=found | {"forecast": linear_forecast(likelihood, signal, truth, model)})
