@@ -1,9 +1,11 @@
-include { mounts ; python } from './support/task'
+include { memoryFor ; mounts ; python ; timeFor } from './support/task'
 
 // Makes a batch's strain, and the PSDs that its recoveries are given.
 process INJECT {
     tag "${batch.name}"
     label 'process_low'
+    memory { memoryFor(task) }
+    time { timeFor(task, 0.5) }
     containerOptions { mounts() }
 
     input:

@@ -1,9 +1,11 @@
-include { mounts ; python } from './support/task'
+include { memoryFor ; mounts ; python ; timeFor } from './support/task'
 
 // Measures a batch's posteriors against the truth and the data.
 process RESIDUAL {
     tag "${batch.name}"
     label 'process_low'
+    memory { memoryFor(task) }
+    time { timeFor(task, 0.5) }
     containerOptions { mounts() }
 
     input:

@@ -1,6 +1,7 @@
 // A batch is a map of PLAN's batch.json, with the parts of the results folder that it has collected so far.
 
 include { gather ; noteProgress ; publish } from './results'
+include { largestBatch } from './task'
 
 def readBatches(folder) {
     def batches = folder.listFiles().sort().collect { path ->
@@ -8,6 +9,8 @@ def readBatches(folder) {
         def reused = batch.remove('reused')
         batch + [name: path.name, folder: path, parts: reused ? [gather("reused-${path.name}", reused)] : []]
     }
+    def largest = ['cpu_seconds', 'memory_mb'].collectEntries { name -> [name, batches.collect { batch -> batch[name] }.max()] }
+    largestBatch().text = groovy.json.JsonOutput.toJson(largest)
     noteProgress(recoveries: batches.sum(0) { batch -> batch.recover }, plan: folder.resolveSibling('out/inputs/plan.json').toUriString())
     return batches
 }

@@ -44,6 +44,26 @@ def mounts() {
     return sharedFolders().collect { _name, folder -> "${flag} ${folder}:${folder}" }.join(' ')
 }
 
+// The tasks of a job array share one request, which cannot depend on their inputs. So each asks for what PLAN
+// estimates for the largest batch, and for more on each retry. On this machine nothing is reserved.
+def largestBatch() {
+    return runFolder().resolve('largest.json')
+}
+
+def estimate(task, name) {
+    return task.executor in [null, 'local'] ? null : new groovy.json.JsonSlurper().parseText(largestBatch().text)[name]
+}
+
+def memoryFor(task) {
+    def megabytes = estimate(task, 'memory_mb')
+    return megabytes ? "${(500 + megabytes) * task.attempt} MB" : null
+}
+
+def timeFor(task, timesEstimate) {
+    def seconds = estimate(task, 'cpu_seconds')
+    return seconds ? "${((900 + timesEstimate * seconds) * task.attempt).toLong()} s" : null
+}
+
 // A recovery is taken to hang after 100 times the estimate for its batch's average, and never before an hour.
 def hangSeconds(batch) {
     def minutes = countParameter('unit_minutes')

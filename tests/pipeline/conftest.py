@@ -117,7 +117,7 @@ def shell(tmp_path):
     def run(*command, env=None):
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | (env or {})
         words = list(map(str, command))
-        return subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+        return subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=1500)
 
     return run
 

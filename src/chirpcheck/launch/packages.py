@@ -10,6 +10,7 @@ from pathlib import Path
 
 import rattler
 from jgo.maven import MavenContext
+from rattler.exceptions import InstallerError
 
 from chirpcheck.errors import ChirpcheckError
 from chirpcheck.hashing import file_sha256
@@ -47,7 +48,7 @@ def install_environment(lock: Lock, prefix: Path, downloads: Path, final_prefix:
     )
     try:
         asyncio.run(installation)
-    except rattler.exceptions.InstallerError as error:
+    except InstallerError as error:
         raise ChirpcheckError(f"could not install from conda-forge; set-up needs the network: {error}") from error
     if lock.pypi:
         with tempfile.NamedTemporaryFile("w", suffix=".txt") as requirements:

@@ -24,7 +24,6 @@ CPU_SETTINGS = (
 """These say which instructions the machine may use. They reach tasks, and the records state them."""
 TERMINAL = ("COLORTERM", "COLUMNS", "FORCE_COLOR", "NO_COLOR", "TERM")
 FIXED = {
-    "LC_ALL": "C.UTF-8",
     "MPLBACKEND": "agg",
     "NUMBA_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
