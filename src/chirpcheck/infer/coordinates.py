@@ -10,7 +10,7 @@ from scipy.stats import qmc
 from chirpcheck.infer.arrays import Columns, Real
 from chirpcheck.infer.geometry import Network
 from chirpcheck.infer.parameters import with_source
-from chirpcheck.infer.priors import constraint_names, fixed_values, free_names, is_isotropic, is_joint, spans
+from chirpcheck.infer.priors import constraint_names, fixed_values, free_names, is_isotropic, is_joint, spans, wrapped
 
 EDGE = 1e-12
 """Points keep this far from the cube's faces, where some priors are singular."""
@@ -79,8 +79,7 @@ class Cube:
         height, longitude = 2 * unit["dec"] - 1, 2 * np.pi * unit["ra"]
         radius = np.sqrt(1 - height**2)
         x, y, z = self.network.sky_axes().T @ [radius * np.cos(longitude), radius * np.sin(longitude), height]
-        start = self.priors["ra"].minimum
-        columns |= {"ra": start + (np.arctan2(y, x) - start) % (2 * np.pi), "dec": np.arcsin(np.clip(z, -1, 1))}
+        columns |= {"ra": wrapped(np.arctan2(y, x), self.priors["ra"]), "dec": np.arcsin(np.clip(z, -1, 1))}
         return 0.0
 
     def _arrival_time(self, unit: Columns, columns: Columns) -> float:

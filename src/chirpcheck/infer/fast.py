@@ -4,6 +4,8 @@ A search finds the signal, a nested sampler explores the sampled parameters, an 
 samples draws as many as are wanted, and the exact check reweights them.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from chirpcheck.artifacts.observation import Observation
@@ -23,6 +25,8 @@ from chirpcheck.infer.search import COVER, search
 from chirpcheck.infer.spaces import SampledSpace
 from chirpcheck.infer.weights import flattened, normalised, resample
 
+EXPLORING_SNR, POWER_STEP = 16.0, 1.8
+"""A louder signal is explored in a power of the likelihood that makes it this quiet. The power then grows in steps."""
 EXPLORING_POINTS = 10
 """Effective points in each sum while the nested sampler explores."""
 GOOD_EFFICIENCY, POOR_EFFICIENCY = 0.5, 0.2
@@ -48,10 +52,14 @@ class FastPath:
         self.found = search(problem, self.space, harmonics, observation)
         self.snr = max(float(np.linalg.norm(self.found.snrs)), 8.0)
         self.window = support(problem.priors["geocent_time"])
-        self.integrator = Integrator(self.space, self._likelihood(observation, self.found.fits, self.window, 0.2))
+        power = min((EXPLORING_SNR / self.snr) ** 2, 1.0) if self.settings.refine else 1.0
+        self.integrator = Integrator(
+            self.space, self._likelihood(observation, self.found.fits, self.window, 0.2, power)
+        )
         self.refinements: list[str] = []
         self._recent: list[Batch] = []
         self._call_limit = 0
+        self._batch_size = max(1000, 200 * len(self.space.cube), 100 * len(self.space.splines.names))
 
     def solve(self) -> Solution:
         nested = self._explore()
@@ -67,6 +75,7 @@ class FastPath:
         nodes = explored.scores[:, len(self.space.cube) :]
         nodes[:] = self.rng.standard_normal(nodes.shape)
         self._recent = [explored]
+        self._anneal()
         for attempt in range(ATTEMPTS):
             self._call_limit = self.integrator.calls + MOST_DRAWS * max(self.settings.sampler.ess, 1000)
             self._focus(tightness=4.0**-attempt)
@@ -80,14 +89,22 @@ class FastPath:
         return self._solution(checked, check.log_fast_evidence, error)
 
     def _likelihood(
-        self, observation: Observation, cover: Columns, window: tuple[float, float], error: float
+        self, observation: Observation, cover: Columns, window: tuple[float, float], error: float, power: float
     ) -> FastLikelihood:
         """`error` is the norm of what binning may get wrong of the whitened signal."""
-        source = with_source(cover, self.problem.analysis.cosmology)
-        binning = Binning(self.harmonics, observation, source, error / self.snr)
-        return FastLikelihood(
-            Filters(self.problem, binning, binning.spectrum(source), window, self.found.snrs), self.snr
-        )
+        source, scale = with_source(cover, self.problem.analysis.cosmology), np.sqrt(power)
+        observation = replace(observation, psd=observation.psd / power)
+        binning = Binning(self.harmonics, observation, source, error / (scale * self.snr))
+        filters = Filters(self.problem, binning, binning.spectrum(source), window, scale * self.found.snrs)
+        return FastLikelihood(filters, scale * self.snr, power)
+
+    def _anneal(self) -> None:
+        """Raise the likelihood's power to within a step of 1, waiting at each step until the proposal has caught up."""
+        while (power := POWER_STEP * self.integrator.likelihood.power) < 1:
+            self._focus(1.0, power)
+            for _ in range(4):
+                if self._draw(self._batch_size).ess > 15 * len(self.space.cube):
+                    break
 
     def _explore(self) -> Nested:
         integrator, cube = self.integrator, self.space.cube
@@ -104,7 +121,7 @@ class FastPath:
             effort = Effort(max(100, self.settings.sampler.ess // 3), 0.1, exploring=False)
         return sample(target, self.settings.sampler, effort, self.rng)
 
-    def _focus(self, tightness: float) -> None:
+    def _focus(self, tightness: float, power: float = 1.0) -> None:
         """Build the likelihood again round the posterior, where fewer nodes and times give more accuracy."""
         latest = self._recent[-1]
         samples, weights = latest.samples, flattened(latest.log_weights, 50)[0]
@@ -117,18 +134,18 @@ class FastPath:
             )
         times = samples["geocent_time"][weights > 1e-4 * weights.max()]
         window = (max(self.window[0], times.min() - TIME_MARGIN), min(self.window[1], times.max() + TIME_MARGIN))
-        self.integrator.likelihood = self._likelihood(observation, cover, window, 0.04 * tightness)
+        self.integrator.likelihood = self._likelihood(observation, cover, window, 0.04 * tightness, power)
 
     def _proposal(self) -> Proposal:
         scores = np.concatenate([batch.scores for batch in self._recent])
-        weights = np.concatenate([batch.training_weights() for batch in self._recent])
+        weights = np.concatenate([batch.training_weights(self.integrator.likelihood.power) for batch in self._recent])
         return Proposal.fit(scores, weights, len(self.space.cube), 3, self.rng, straighten=True)
 
     def _draw(self, size: int) -> Batch:
         batch = self.integrator.batch(self._proposal(), size)
         if not len(batch.log_weights):
             raise RuntimeError("the likelihood is zero for every proposed binary")
-        self._recent = [*self._recent[-7:], batch]
+        self._recent = [*(old for old in self._recent[-7:] if old.power > batch.power / POWER_STEP**1.5), batch]
         return batch
 
     def _converge(self, may_give_up: bool) -> tuple[ExactCheck, Checked]:
@@ -149,7 +166,7 @@ class FastPath:
 
     def _fill(self, check: ExactCheck, ess: float) -> None:
         """Draw until there are `ess` effective samples. Batches grow as the proposal settles."""
-        usual = max(1000, 200 * len(self.space.cube), 100 * len(self.space.splines.names))
+        usual = self._batch_size
         while check.ess < ess and self.integrator.calls < self._call_limit:
             needed = 1.05 * (ess - check.ess) * check.drawn / check.ess if check.drawn else usual
             check.add(self._draw(int(np.clip(needed, usual / 2, min(max(usual, 1.5 * check.drawn), 5 * usual)))))

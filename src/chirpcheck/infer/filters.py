@@ -10,6 +10,7 @@ from chirpcheck.infer.arrival import Single, TimeGrid, overlaps, search_statisti
 from chirpcheck.infer.binning import Binning
 from chirpcheck.infer.geometry import EARTH_LIGHT_SECONDS
 from chirpcheck.infer.parameters import with_source
+from chirpcheck.infer.priors import is_periodic
 from chirpcheck.infer.problem import Problem
 
 BLOCK_BYTES = 4e6
@@ -22,6 +23,8 @@ class Filtered:
     series: Single
     gram: Complex
     whitener: Complex
+    psi_shifts: Real
+    """What to add to a point's polarisation angle, since each binary was turned to its principal axes."""
 
 
 class Filters:
@@ -56,6 +59,7 @@ class Filters:
         self._overlap_weights = binning.overlap_weights()
         self._bases = problem.exact.splines.bases(binning.nodes)
         harmonics = binning.harmonics
+        self._turns = harmonics.precessing and 2 in harmonics.orders and is_periodic(problem.priors["psi"], np.pi)
         shape = (len(light), len(harmonics.orders), harmonics.polarisations, len(times))
         self._series = np.empty((int(np.clip(BLOCK_BYTES / 8 / np.prod(shape), 32, 256)), *shape), np.complex64)
 
@@ -69,10 +73,11 @@ class Filters:
         for start in range(0, len(source["mass_1"]), size):
             rows = slice(start, start + size)
             ratios = self._ratios(take(source, rows))
+            shifts = self._turn(ratios)
             series = self._series[: len(ratios)]
             np.matmul(np.moveaxis(ratios, 0, 3), self._filter_weights[:, :, None], out=np.moveaxis(series, 0, 3))
             gram = overlaps(ratios, self._overlap_weights)
-            yield Filtered(rows, series.reshape(*gram.shape[:3], -1), gram, whiteners(gram))
+            yield Filtered(rows, series.reshape(*gram.shape[:3], -1), gram, whiteners(gram), shifts)
 
     def _ratios(self, source: Columns) -> Single:
         ratios = self.binning.ratios(source)[:, None].astype(np.complex64)
@@ -84,6 +89,24 @@ class Filters:
                 ratios * self.problem.exact.splines.factors(source, self._bases).astype(np.complex64)[:, :, None, None]
             )
         return ratios
+
+    def _turn(self, ratios: Single) -> Real:
+        """Turn each binary about the line of sight, so that the long axis of its (2, 2) ellipse is the plus axis.
+
+        The data then ask for the same polarisation angle however the orbit precesses, and one proposal serves all.
+        """
+        if not self._turns:
+            return np.zeros(len(ratios))
+        order = self.binning.harmonics.orders.index(2)
+        plus, cross = ratios[:, 0, order, 0], ratios[:, 0, order, 1]
+        weights = self._overlap_weights[self.grid.lead, order, order].real
+        turn = (
+            np.arctan2(2 * (plus * cross.conj()).real @ weights, (np.abs(plus) ** 2 - np.abs(cross) ** 2) @ weights) / 2
+        )
+        cosine, sine = np.cos(turn)[:, None, None, None], np.sin(turn)[:, None, None, None]
+        plus, cross = ratios[:, :, :, 0], ratios[:, :, :, 1]
+        plus[:], cross[:] = cosine * plus + sine * cross, cosine * cross - sine * plus
+        return np.asarray(-turn / 2, float)
 
     def scores(self, columns: Columns) -> tuple[Real, Real]:
         """The coincident score of each binary, and each detector's own."""

@@ -6,7 +6,7 @@ from scipy.special import i0e, logsumexp, ndtri
 from chirpcheck.infer.arrays import Columns, Complex, Real, take
 from chirpcheck.infer.coordinates import EDGE, Cube
 from chirpcheck.infer.harmonics import Harmonics
-from chirpcheck.infer.priors import is_full_circle, is_joint
+from chirpcheck.infer.priors import is_joint, is_periodic, wrapped
 from chirpcheck.infer.problem import Problem, Solution
 from chirpcheck.infer.samplers import Effort, Target, sample
 from chirpcheck.infer.weights import effective_size, normalised
@@ -23,7 +23,7 @@ class GeneralPath:
             harmonics is not None
             and harmonics.orders == (2,)
             and self.exact.noise.is_gaussian
-            and is_full_circle(priors["phase"])
+            and is_periodic(priors["phase"])
             and not is_joint(priors)
         )
         names = priors.keys() - ({"phase"} if self.integrates_phase else set())
@@ -91,8 +91,8 @@ class GeneralPath:
 
     def _draw_phases(self, samples: Columns) -> tuple[Real, Real]:
         """Phases, and the log likelihood that they were drawn by."""
-        rng, start = self.problem.rng, self.problem.priors["phase"].minimum
+        rng = self.problem.rng
         match, power = self._inner_products(samples)
         miss = rng.vonmises(0, np.abs(match))
         phases = (miss - np.angle(match)) / 2 + np.pi * rng.integers(2, size=len(match))
-        return start + (phases - start) % (2 * np.pi), np.abs(match) * np.cos(miss) - power / 2
+        return wrapped(phases, self.problem.priors["phase"]), np.abs(match) * np.cos(miss) - power / 2

@@ -13,7 +13,7 @@ from chirpcheck.infer.weights import effective_size, flattened, normalised
 
 WANTED_POINTS = 50
 """Effective points in a typical binary's sum."""
-FEWEST_POINTS, MOST_POINTS = 64, 8192
+FEWEST_POINTS, MOST_POINTS = 64, 4096
 WIDER, MUCH_WIDER = 0.8, 0.35
 """Proposals aim at these powers of the likelihood. The second keeps faint modes of the sky in sight."""
 SKY_SAMPLES = 600
@@ -30,11 +30,13 @@ class Batch:
     """With the fast `log_likelihood`, the sum's `effective_points`, and `point`, which names the extrinsic point."""
     log_weights: Real
     log_marginals: Real
+    power: float
+    """Of the likelihood that the weights are for."""
 
-    def training_weights(self) -> Real:
-        """For a posterior that is a little wider, summing to their effective number. Very uneven ones are flattened."""
+    def training_weights(self, power: float) -> Real:
+        """For a little less than this power of the likelihood, flattened if need be, and summing to their ESS."""
         least = min(12 * self.scores.shape[1], len(self.scores) / 8)
-        weights, _ = flattened(self.log_weights - (1 - WIDER) * self.log_marginals, least)
+        weights, _ = flattened(self.log_weights + (WIDER * power / self.power - 1) * self.log_marginals, least)
         return weights * effective_size(weights)
 
     @property
@@ -69,7 +71,7 @@ class Integrator:
             log_weights = (sums.log_weights[found] - sums.log_marginal[found, None]).ravel()
             if self._fit_sky(evaluation.pool, evaluation.pool_indices()[found].ravel(), log_weights):
                 break
-        self._set_points(points * wanted_points / np.median(sums.effective_points[found]) / 1.5)
+        self._set_points(min(points * wanted_points / np.median(sums.effective_points[found]) / 1.5, points / 2))
 
     def log_likelihood(self, unit: Real, pool: Pool) -> Real:
         """For a sampler on the cube, so it holds the prior's density there as well."""
@@ -108,7 +110,14 @@ class Integrator:
         samples["point"] = (self._points_drawn + named).astype(float)
         self._points_drawn += len(evaluation.pool) + len(scores)
         kept = np.isfinite(log_weights + own + sums.log_marginal)
-        return Batch(size, scores[kept], take(samples, kept), (log_weights + own)[kept], sums.log_marginal[kept])
+        return Batch(
+            size,
+            scores[kept],
+            take(samples, kept),
+            (log_weights + own)[kept],
+            sums.log_marginal[kept],
+            self.likelihood.power,
+        )
 
     def _adapt(self, evaluation: Evaluation, log_weights: Real) -> None:
         sums = evaluation.sums

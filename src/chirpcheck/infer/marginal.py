@@ -10,7 +10,7 @@ from chirpcheck.infer.arrays import Columns, Real, take
 from chirpcheck.infer.distance import distance_table, draw_distances
 from chirpcheck.infer.filters import Filters
 from chirpcheck.infer.kernel import Phases, Sums, marginalise
-from chirpcheck.infer.priors import support
+from chirpcheck.infer.priors import support, wrapped
 from chirpcheck.infer.proposal import Proposal
 from chirpcheck.infer.spaces import Pool, pool_cube
 
@@ -25,6 +25,7 @@ class Evaluation:
     starts: NDArray[np.int64]
     sums: Sums
     phase_offsets: Real
+    psi_shifts: Real
 
     def pool_indices(self) -> NDArray[np.int64]:
         """Of each entry of the sums' `log_weights`."""
@@ -32,7 +33,10 @@ class Evaluation:
 
 
 class FastLikelihood:
-    def __init__(self, filters: Filters, snr: float) -> None:
+    """`filters` were made for this `power` of the true likelihood, in which the signal has this `snr`."""
+
+    def __init__(self, filters: Filters, snr: float, power: float) -> None:
+        self.power = power
         self.filters, self.problem = filters, filters.problem
         self.harmonics = filters.binning.harmonics
         self.cube = pool_cube(self.problem, self.harmonics)
@@ -56,9 +60,10 @@ class FastLikelihood:
         offsets = prior.rescale(rng.random(count)) * (not self.table.phase_averaged)
         blocks = len(pool) // points
         starts, uniforms = points * ((rng.integers(blocks) + np.arange(count)) % blocks), rng.random((count, 3))
-        sums = Sums.empty(count, points)
+        sums, psi_shifts = Sums.empty(count, points), np.empty(count)
         for block in self.filters.blocks(columns | {"phase": offsets}):
             rows = block.rows
+            psi_shifts[rows] = block.psi_shifts
             out = Sums(*(values[rows] for values in sums))
             grid = self.filters.grid
             marginalise(
@@ -74,7 +79,7 @@ class FastLikelihood:
                 cut,
                 out,
             )
-        return Evaluation(columns, pool, starts, sums, offsets)
+        return Evaluation(columns, pool, starts, sums, offsets, psi_shifts)
 
     def draw(self, evaluation: Evaluation) -> tuple[Columns, Real, Real]:
         """Every parameter of each binary, the fast log likelihood there, and the draw's own log weight.
@@ -103,7 +108,8 @@ class FastLikelihood:
             log_likelihood += rho * x * (np.cos(miss) - 1)
         else:
             phases = evaluation.phase_offsets + 2 * np.pi * sums.phase / self._phases.waves.shape[2]
-        if not priors["phase"].is_fixed:
-            phases = priors["phase"].minimum + (phases - priors["phase"].minimum) % (2 * np.pi)
-        drawn = {"geocent_time": times, "luminosity_distance": distances, "phase": phases}
-        return evaluation.columns | take(evaluation.pool.columns, sums.point) | drawn, log_likelihood, log_weight
+        drawn = take(evaluation.pool.columns, sums.point) | {"geocent_time": times, "luminosity_distance": distances}
+        drawn["phase"] = phases if priors["phase"].is_fixed else wrapped(phases, priors["phase"])
+        if evaluation.psi_shifts.any():
+            drawn["psi"] = wrapped(drawn["psi"] + evaluation.psi_shifts, priors["psi"])
+        return evaluation.columns | drawn, log_likelihood, log_weight

@@ -11,7 +11,7 @@ from chirpcheck.campaign.settings import Waveform
 from chirpcheck.errors import InputError
 from chirpcheck.infer.harmonics import Harmonics, find_harmonics
 from chirpcheck.infer.parameters import with_source
-from chirpcheck.infer.priors import constraint_names, fixed_values, free_names, is_full_circle, is_joint, is_precessing
+from chirpcheck.infer.priors import constraint_names, fixed_values, free_names, is_joint, is_periodic, is_precessing
 from chirpcheck.infer.waveforms import is_frequency_domain
 
 Method = Literal["fast", "general"]
@@ -47,7 +47,7 @@ def _obstacle(analysis: Analysis, priors: PriorDict) -> str | None:
         return "the prior is not in luminosity distance and detector-frame masses"
     if tied := sorted((EXTRINSIC | {"redshift", "comoving_distance"}) & set(constraints)):
         return f"the prior has a constraint on {tied[0]}"
-    if not (priors["phase"].is_fixed or is_full_circle(priors["phase"])):
+    if not (priors["phase"].is_fixed or is_periodic(priors["phase"])):
         return "the prior on phase is neither fixed nor uniform over the circle"
     if not set(free_names(priors)) - EXTRINSIC:
         return "the prior fixes every mass and spin"

@@ -3,6 +3,7 @@
 import numpy as np
 from bilby.core.prior import Constraint, Cosine, Prior, PriorDict, Uniform
 
+from chirpcheck.infer.arrays import Real
 from chirpcheck.infer.parameters import PRECESSION
 
 NEGLIGIBLE = 1e-12
@@ -43,12 +44,18 @@ def spans(prior: Prior, width: float) -> bool:
     return bool(abs(prior.maximum - prior.minimum - width) < 1e-4 * width)
 
 
-def is_full_circle(prior: Prior) -> bool:
-    return isinstance(prior, Uniform) and spans(prior, 2 * np.pi)
+def is_periodic(prior: Prior, period: float = 2 * np.pi) -> bool:
+    """Uniform over one period."""
+    return isinstance(prior, Uniform) and spans(prior, period)
+
+
+def wrapped(angles: Real, prior: Prior) -> Real:
+    """Into the range of a periodic prior."""
+    return np.asarray(prior.minimum + (angles - prior.minimum) % prior.width)
 
 
 def is_isotropic(priors: PriorDict) -> bool:
-    return is_full_circle(priors["ra"]) and isinstance(priors["dec"], Cosine) and spans(priors["dec"], np.pi)
+    return is_periodic(priors["ra"]) and isinstance(priors["dec"], Cosine) and spans(priors["dec"], np.pi)
 
 
 def is_precessing(priors: PriorDict) -> bool:
