@@ -31,8 +31,10 @@ def build_plan(loaded: Loaded, inputs: Path, lock_digest: str, sample: int | Non
         planned = [planner.plan(arm) for arm in settings]
     except InputError as error:
         raise InputError(loaded.with_names_as_written(str(error), inputs)) from None
-    files = {stage: imported_files(f"chirpcheck.stages.{stage}") for stage in KEYED_STAGES}
-    digests = {stage: content_key(each) for stage, each in files.items()}
+    files = {
+        stage: imported_files(f"chirpcheck.stages.{stage}") for stage in ("plan", *KEYED_STAGES, "summarise", "report")
+    }
+    digests = {stage: content_key(files[stage]) for stage in KEYED_STAGES}
     code = {stage: content_key(digest, lock_digest) for stage, digest in digests.items()}
     units = [unit for each in planned for unit in each.units(campaign.seed, code)]
     arms = tuple(each.arm for each in planned)
