@@ -118,6 +118,21 @@ def test_a_version_explains_only_the_stages_that_use_it(one_recovery, tmp_path, 
     )
 
 
+@pytest.mark.parametrize(("stage", "file"), [("plan", "planning/arms.py"), ("summarise", "assess/verdicts.py")])
+def test_the_source_of_the_stages_without_keys_is_traced_too(two_runs, tmp_path, stage, file):
+    def edit(summary):
+        sources = summary["fingerprint"]["sources"]
+        assert file in sources[stage]
+        sources[stage][file] = "0" * 64
+        if stage == "plan":
+            summary["fingerprint"]["recoveries"][0]["truth"]["ra"] += 0.1
+        else:
+            summary["verdict"] = "fail"
+
+    comparison = compare(two_runs, edited(two_runs, tmp_path, edit))
+    assert (comparison.first_stage, causes(comparison)) == (stage, {("source", file)})
+
+
 def test_a_planted_shift_of_half_a_width_is_different(one_recovery, pipeline, tmp_path, chirpcheck, ask):
     root = shutil.copytree(one_recovery, tmp_path / "new")
     [path] = root.glob("posteriors/*")

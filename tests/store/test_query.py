@@ -67,6 +67,7 @@ def test_several_folders_in_one_query(one_recovery, two_runs, source, counts):
         "CREATE TABLE t AS SELECT 1; SELECT 1",
         "SELECT 1; COPY runs TO 'provenance.duckdb' (FORMAT csv)",
         "EXPLAIN ANALYZE COPY runs TO 'provenance.duckdb' (FORMAT csv)",
+        "COPY (PIVOT seeds ON purpose USING count(*)) TO 'provenance.duckdb' (FORMAT csv)",
         "SELEC 1",
         "FROM recoverys",
         "SELECT arm::INT FROM recoveries",

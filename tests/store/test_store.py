@@ -57,7 +57,7 @@ def test_defaults_and_waveform_libraries_are_written_out(two_runs, ask):
 
     settings = {row["key"]: row["value"] for row in ask(two_runs, "FROM settings WHERE arm = 'control'")}
     assert (settings["cosmology"], settings["segment.post_trigger"]) == ("Planck15", "1.0")
-    assert "geocent_time" in settings["prior.geocent_time"] or "1126259462.3" in settings["prior.geocent_time"]
+    assert "minimum=1126259462.3" in settings["prior.geocent_time"]
     versions = ask(two_runs, "FROM versions WHERE name LIKE '%lalsimulation'")
     assert lalsimulation.__version__ in {row["version"] for row in versions}
 
@@ -104,7 +104,7 @@ def test_a_kill_while_writing_leaves_the_earlier_store_whole(results, pipeline, 
 
 def test_an_open_reader_neither_blocks_a_run_nor_is_disturbed(results, pipeline, ask):
     script = "import duckdb, sys; c = duckdb.connect(sys.argv[1], read_only=True); print(flush=True); input()\n"
-    script += "print(c.sql('SELECT count(*) FROM runs').fetchone()[0])"
+    script += "print(c.sql('SELECT count(*) FROM runs').fetchall()[0][0])"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script, results / STORE], **pipes) as reader:
         reader.stdout.readline()
@@ -135,7 +135,7 @@ def test_a_later_release_migrates_in_memory_to_read_and_on_disk_to_write(results
     pipeline.record(results)
     with duckdb.connect(results / STORE, read_only=True) as plain:
         assert plain.sql("FROM history.format").fetchall() == [(len(database.MIGRATIONS),)]
-        assert plain.sql("SELECT count(DISTINCT run) FROM history.seeds").fetchone() == (3,)
+        assert plain.sql("SELECT count(DISTINCT run) FROM history.seeds").fetchall() == [(3,)]
 
 
 def test_a_store_that_was_edited_is_noted_and_one_that_is_unreadable_is_kept(results, pipeline, ask):

@@ -30,8 +30,8 @@ class Change:
     after: str
 
 
-def changes(a: Fingerprint, b: Fingerprint) -> list[Change]:
-    found = [*_settings(a, b), *_seeds(a, b), *_sources(a, b)]
+def changes(a: Fingerprint, b: Fingerprint, diverged: str | None) -> list[Change]:
+    found = [*_settings(a, b), *_seeds(a, b), *_sources(a, b, diverged)]
     versions = [
         Change("version", STAGE_OF_PACKAGE.get(name, "plan"), name, before, after)
         for name, before, after in differing(a.versions, b.versions)
@@ -77,9 +77,10 @@ def _seeds(a: Fingerprint, b: Fingerprint) -> Iterator[Change]:
         yield Change("seed", stage, f"{purpose} seed of {name}{more}", before, after)
 
 
-def _sources(a: Fingerprint, b: Fingerprint) -> Iterator[Change]:
+def _sources(a: Fingerprint, b: Fingerprint, diverged: str | None) -> Iterator[Change]:
+    """A file that several stages import goes to the one that diverged. PLAN imports most, so it is last."""
     seen = set()
-    for stage in STAGES:
+    for stage in sorted(STAGES, key=lambda stage: (stage != diverged, stage == "plan")):
         if stage in a.sources and stage in b.sources:
             for path, before, after in differing(a.sources[stage], b.sources[stage]):
                 if path not in seen:

@@ -106,7 +106,7 @@ def _compare(a: _Side, b: _Side) -> Comparison:
         found += [*_tables(a, b), *_numbers("summarise", SUMMARY, a.summary.conclusions, b.summary.conclusions)]
     found.sort(key=lambda item: (STAGES.index(item.stage), not item.material))
     first_stage = found[0].stage if found else None
-    changed = changes(first, second)
+    changed = changes(first, second, first_stage)
     if a.machines and b.machines:
         changed += [Change("machine", "plan", *change) for change in differing(a.machines, b.machines)]
     causes = _causes(changed, first_stage)

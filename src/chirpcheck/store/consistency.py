@@ -14,8 +14,8 @@ from statistics import NormalDist
 from chirpcheck.store.summary import Marginal, Recovery
 
 FALSE_ALARM = 0.01
-# Nested sampling's weights are themselves noisy, and few marginals are Gaussian, so reseeded recoveries scatter by
-# more than their effective sample size implies. benchmarks/reseeding.py measures these factors.
+# Weights are themselves noisy, and few marginals are Gaussian, so reseeded recoveries can scatter by more than their
+# effective sample size implies. These factors cover the worst parameter in benchmarks/reseeding.py.
 INFLATION = {"mean": 1.3, "width": 2.0, "evidence": 1.5}
 # n times the variance of the log of a Gaussian's standard deviation, and of the log of its 90% interval's width.
 LOG_SD_VARIANCE = 0.5

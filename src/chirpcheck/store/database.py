@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection as Connection
 from chirpcheck.errors import ChirpcheckError, InputError
 from chirpcheck.layout import PIPELINE
 from chirpcheck.store.quoting import identifier, literal
+from chirpcheck.store.seal import is_sealed
 
 STORE = "provenance.duckdb"
 SQL = PIPELINE / "provenance"
@@ -135,5 +136,12 @@ def open_store(folder: Path) -> Iterator[Connection]:
         connection.execute("USE store")
         try:
             yield connection
-        except (duckdb.IOException, duckdb.SerializationException) as error:
-            raise DamagedStoreError(store, error) from None
+        except duckdb.Error as error:
+            blame_damage(store, error)
+            raise
+
+
+def blame_damage(store: Path, error: duckdb.Error) -> None:
+    """DuckDB meets a damaged block only when a query reads it."""
+    if not isinstance(error, duckdb.ProgrammingError | duckdb.DataError) and not is_sealed(store):
+        raise DamagedStoreError(store, error) from None

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
 
 from chirpcheck.errors import InputError
-from chirpcheck.store.database import SQL, Connection, attach, connect, find_store
+from chirpcheck.store.database import SQL, Connection, attach, blame_damage, connect, find_store
 from chirpcheck.store.quoting import file_literal, identifier, literal
 
 QUERIES = SQL / "queries"
@@ -38,15 +38,26 @@ def prepared(folders: Sequence[Path], query: str) -> Iterator[tuple[Connection, 
                 _add_samples(connection, stores)
             yield connection, query
         except duckdb.Error as error:
+            for store in stores.values():
+                blame_damage(store, error)
             raise InputError(f"{error}\n`SHOW TABLES` lists the views, and `DESCRIBE name` their columns.") from None
 
 
 def _require_reading(connection: Connection, query: str) -> None:
-    kinds = [statement.type.name for statement in connection.extract_statements(query)]
+    kinds = [_kind(connection, statement) for statement in connection.extract_statements(query)]
     if not kinds:
         raise InputError("The query is empty. `chirpcheck sql DIR` lists the saved queries.")
     if kinds[-1] != "SELECT" or not set(kinds) <= READING:
         raise InputError("`chirpcheck sql` only reads. To save a result, redirect the output of `--format csv`.")
+
+
+def _kind(connection: Connection, statement: duckdb.Statement) -> str:
+    """DuckDB 2 calls anything with a PIVOT in it MULTI. Such a statement only reads if it could be a subquery."""
+    if statement.type.name == "MULTI":
+        with suppress(duckdb.ParserException):
+            connection.extract_statements(f"FROM ({statement.query.replace(';', ' ')}\n)")
+            return "SELECT"
+    return str(statement.type.name)
 
 
 def _union(sources: dict[str, str]) -> str:

@@ -9,6 +9,7 @@ import re
 HIDDEN = "<hidden>"
 HARMLESS = frozenset(
     {"run", "--campaign", "--outdir", "--batch_size", "--sample", "-profile", "-resume", "-name", "-r", "-revision"}
+    | {"--cache", "--commit", "--clean_room"}
     | {"-c", "-config", "-params-file", "-w", "-work-dir", "-log", "-ansi-log", "-qs", "-queue-size"}
 )
 WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")

@@ -11,7 +11,7 @@ from chirpcheck.store.publish import publish
 from chirpcheck.store.quoting import file_literal, literal
 from chirpcheck.store.seal import seal
 
-# Every DuckDB since 1.0 reads this storage version.
+# The oldest storage version, so that the DuckDB of the host, of the tasks and of the user can all read the file.
 FILE_OPTIONS = "STORAGE_VERSION 'v1.0.0'"
 MEMORY_LIMIT = "900MB"
 
