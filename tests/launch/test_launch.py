@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chirpcheck.errors import ChirpcheckError
+from chirpcheck.launch.display import describe, time_left
 from chirpcheck.launch.home import built
 from chirpcheck.launch.image import checked_image
 from chirpcheck.launch.pipeline import from_anywhere, is_plain, work_folder
+from chirpcheck.launch.progress import Planned, Progress
 from chirpcheck.launch.source import cached_source, copy_source
 from chirpcheck.launch.task_environment import LOCK_COPY, task_environment
 
@@ -81,3 +83,11 @@ def test_files_named_for_nextflow_are_found_from_the_work_folder():
         "-profile",
         "slurm",
     ]
+
+
+def test_time_left_follows_the_recent_pace():
+    planned = Planned(started="2027-01-01T00:00:00Z", recoveries=10, plan=Path(), journals=Path())
+    progress = Progress(planned, {"a": "done", "b": "done", "c": "failed", "d": "done", "e": "started"})
+    assert time_left(progress, 30, finished_before=1) == "0:01:00 left"
+    assert time_left(progress, 30, finished_before=4) == ""
+    assert describe(progress) == "Recovered 3 of 10, 1 failed"

@@ -12,11 +12,10 @@ from chirpcheck.launch.progress import Progress, read_progress
 SECONDS_BETWEEN_LINES = 30
 
 
-def time_left(progress: Progress, seconds: float) -> str:
-    """From the pace so far, `seconds` after the first recovery could start."""
-    if not 0 < progress.finished < progress.planned.recoveries:
-        return ""
-    return f"{timedelta(seconds=round(seconds * (progress.planned.recoveries / progress.finished - 1)))} left"
+def time_left(progress: Progress, seconds: float, finished_before: int = 0) -> str:
+    """From the pace of the last `seconds`."""
+    since, to_do = progress.finished - finished_before, progress.planned.recoveries - progress.finished
+    return f"{timedelta(seconds=round(seconds * to_do / since))} left" if since > 0 and to_do > 0 else ""
 
 
 def describe(progress: Progress) -> str:
@@ -31,7 +30,7 @@ class Display:
     def __init__(self, results: Path) -> None:
         self.results = results
         self.opened = datetime.now(UTC)
-        self.planned_at: float | None = None
+        self.pace_from = (time.monotonic(), 0)
         self.line, self.line_at = "", -float("inf")
         self.bar = rich.progress.Progress(
             "{task.description}",
@@ -48,8 +47,9 @@ class Display:
     def update(self) -> None:
         progress, now = read_progress(self.results), time.monotonic()
         if progress and progress.planned.started >= self.opened:  # otherwise an earlier run left it
-            self.planned_at = self.planned_at or now
-            text, left = describe(progress), time_left(progress, now - self.planned_at)
+            if self.pace_from[1] == 0:  # until the first result, time goes to queues, imports and compilation
+                self.pace_from = (now, progress.finished)
+            text, left = describe(progress), time_left(progress, now - self.pace_from[0], self.pace_from[1])
             total = progress.planned.recoveries or None
             self.bar.update(self.task, description=text, total=total, completed=progress.finished, left=left)
             if not console.is_terminal and text != self.line and now - self.line_at >= SECONDS_BETWEEN_LINES:

@@ -21,6 +21,7 @@ from chirpcheck.launch.progress import PIPELINE_INFO, is_running
 from chirpcheck.launch.source import cached_source
 
 TAKES_A_FILE = ("-c", "-config", "-params-file")
+FULL_BYTES = 10**7
 
 
 class Interrupted(ChirpcheckError):
@@ -81,12 +82,15 @@ def command(launch: Launch, work: Path) -> list[str]:
     ]
 
 
-def failure(status: int, output: Path, results: Path) -> ChirpcheckError:
+def failure(status: int, output: Path, results: Path, work: Path) -> ChirpcheckError:
     resume = "Finished recoveries are kept; run the same command to go on."
     if status in (-signal.SIGINT, -signal.SIGTERM, -signal.SIGHUP):
         return Interrupted(f"interrupted. {resume}")
     if status < 0:
         return ChirpcheckError(f"Nextflow was killed. {resume}")
+    for folder in (results, work):  # then the logs are cut short too
+        if shutil.disk_usage(folder).free < FULL_BYTES:
+            return ChirpcheckError(f"No space left on the disk of {folder}. {resume}")
     text = output.read_text(errors="replace")
     cause = text[text.index("ERROR ~") :] if "ERROR ~" in text else text[-3000:]
     return ChirpcheckError(f"the pipeline failed. {resume} Its logs are in {results / PIPELINE_INFO}.\n{cause.strip()}")
@@ -120,6 +124,7 @@ def run_pipeline(launch: Launch) -> None:
     """`launch.results` is an absolute path. The work folder is deleted once the results are complete."""
     with claimed(launch.results):
         work = work_folder(launch.results, launch.work_parent)
+        is_new = not work.exists()
         work.mkdir(parents=True, exist_ok=True, mode=0o755)
         if work.stat().st_uid != os.getuid():
             raise InputError(f"the work folder {work} belongs to another user; name another with --work-dir")
@@ -137,9 +142,11 @@ def run_pipeline(launch: Launch) -> None:
         display = Display(launch.results)
         with display.bar:
             status = supervise(command(launch, work), work, environment, output, display.update)
-        if refusal.exists():
-            raise InputError(refusal.read_text(encoding="utf-8").replace(f"{Path.cwd()}/", ""))
+        if refusal.exists() and (message := refusal.read_text(encoding="utf-8")):
+            if is_new:
+                shutil.rmtree(work, ignore_errors=True)
+            raise InputError(message.replace(f"{Path.cwd()}/", ""))
         if status:
-            raise failure(status, output, launch.results)
+            raise failure(status, output, launch.results, work)
         with suppress(OSError):  # the results are whole, whatever a network file system still holds open
             shutil.rmtree(work)
