@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from chirpcheck.infer.arrays import Columns, Real, concatenate, take
-from chirpcheck.infer.importance import Batch
+from chirpcheck.infer.importance import Batch, Draws
 from chirpcheck.infer.problem import Problem
 from chirpcheck.infer.weights import effective_size, normalised, pareto_k, thinning_threshold
 
@@ -28,35 +28,23 @@ class ExactCheck:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.drawn = 0
-        self.log_weights, self._priorities, self._exact = np.empty(0), np.empty(0), np.empty(0)
+        self.draws = Draws()
+        self._priorities, self._exact = np.empty(0), np.empty(0)
         self._batches: list[Batch] = []
 
-    def add(self, batch: Batch) -> None:
-        """Early batches, from before the proposal had learnt, are dropped once the later ones are worth more alone."""
-        count = len(batch.log_weights)
-        self._batches.append(batch)
-        log_weights = np.r_[self.log_weights, batch.log_weights]
-        starts = np.cumsum([0, *(len(earlier.log_weights) for earlier in self._batches[:-1])])
-        first = int(np.argmax([effective_size(normalised(log_weights[start:])) for start in starts]))
-        self._batches, rows = self._batches[first:], slice(starts[first], None)
-        self.drawn = sum(kept.size for kept in self._batches)
-        self.log_weights = log_weights[rows]
-        self._priorities = np.r_[self._priorities, self.problem.rng.random(count)][rows]
-        self._exact = np.r_[self._exact, np.full(count, np.nan)][rows]
-
-    @property
-    def ess(self) -> float:
-        """Before thinning and checking."""
-        return effective_size(normalised(self.log_weights)) if len(self.log_weights) else 0.0
-
-    @property
-    def log_fast_evidence(self) -> float:
-        return float(logsumexp(self.log_weights) - np.log(self.drawn))
+    def _catch_up(self) -> None:
+        """Draws gain batches at the end and lose them at the start."""
+        batches, count = self.draws.batches, len(self.draws.log_weights)
+        known = sum(len(batch.log_weights) for batch in batches if any(batch is old for old in self._batches))
+        rows = slice(len(self._exact) - known, None)
+        self._priorities = np.r_[self._priorities[rows], self.problem.rng.random(count - known)]
+        self._exact = np.r_[self._exact[rows], np.full(count - known, np.nan)]
+        self._batches = batches
 
     def run(self, size: float) -> Checked:
         """Check about `size` effective samples."""
-        weights = normalised(self.log_weights)
+        self._catch_up()
+        weights = normalised(self.draws.log_weights)
         threshold = max(thinning_threshold(weights, size), 0.1 * (weights @ weights))
         kept = np.flatnonzero(weights > self._priorities * threshold)
         samples = take(concatenate([batch.samples for batch in self._batches]), kept)

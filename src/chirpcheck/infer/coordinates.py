@@ -10,10 +10,20 @@ from scipy.stats import qmc
 from chirpcheck.infer.arrays import Columns, Real
 from chirpcheck.infer.geometry import Network
 from chirpcheck.infer.parameters import with_source
-from chirpcheck.infer.priors import constraint_names, fixed_values, free_names, is_isotropic, is_joint, spans, wrapped
+from chirpcheck.infer.priors import (
+    constraint_names,
+    fixed_values,
+    free_names,
+    is_isotropic,
+    is_joint,
+    is_periodic,
+    spans,
+    wrapped,
+)
 
 EDGE = 1e-12
 """Points keep this far from the cube's faces, where some priors are singular."""
+AZIMUTHS = ("phi_12", "phi_jl", "phase")
 Map = Callable[[Columns, Columns], Real | float]
 """Adds some parameters, from the unit coordinates and those already made, and returns their log prior density."""
 
@@ -26,6 +36,9 @@ class Cube:
         self.names = [name for name in free_names(priors) if name in names]
         self.fixed = {name: value for name, value in fixed_values(priors).items() if name in names}
         self.constrained = any(name in names for name in constraint_names(priors))
+        self.periodic = [
+            index for index, name in enumerate(self.names) if name in AZIMUTHS and is_periodic(priors[name])
+        ]
         self._joint = is_joint(priors)
         self._maps = {} if self._joint else self._choose_maps()
         self._plain = [name for name in self.names if not any(name in made for made in self._maps)]
@@ -96,17 +109,18 @@ class Cube:
         return _log(volume * first.prob(chi_1) * second.prob(chi_2))
 
     def _tilted_spins(self, unit: Columns, columns: Columns) -> Real:
-        """Given its aligned part, an isotropic spin of uniformly drawn size has a log-uniform size."""
+        """The coordinates are the aligned parts, and the size of each part in the plane."""
         limits = [self.priors[f"a_{body}"].maximum for body in "12"]
         bounds = [(-limit, limit) for limit in limits]
         *aligned, density = _from_effective_spin(unit["tilt_1"], unit["tilt_2"], self._mass_ratio(columns), *bounds)
         for body, chi, limit in zip("12", aligned, limits, strict=True):
-            span = np.log(limit / np.clip(np.abs(chi), EDGE, limit))
-            size = limit * np.exp(-span * (1 - unit[f"a_{body}"]))
-            tilt = np.clip(np.arccos(np.clip(chi / size, -1, 1)), EDGE, np.pi - EDGE)
+            room = np.sqrt(np.maximum(limit**2 - chi**2, 0))
+            in_plane = room * unit[f"a_{body}"]
+            size, tilt = np.minimum(np.hypot(chi, in_plane), limit), np.arctan2(in_plane, chi)
             columns |= {f"a_{body}": size, f"tilt_{body}": tilt}
-            prior = self.priors[f"a_{body}"].prob(size) * self.priors[f"tilt_{body}"].prob(tilt) / np.sin(tilt)
-            density = density * prior * span
+            density = (
+                density * self.priors[f"a_{body}"].prob(size) * self.priors[f"tilt_{body}"].prob(tilt) * room / size
+            )
         return _log(density)
 
     def _mass_ratio(self, columns: Columns) -> Real:

@@ -14,12 +14,12 @@ from chirpcheck.infer.binning import Binning
 from chirpcheck.infer.check import Checked, ExactCheck
 from chirpcheck.infer.filters import Filters
 from chirpcheck.infer.harmonics import Harmonics
-from chirpcheck.infer.importance import Batch, Integrator
+from chirpcheck.infer.importance import Batch, Draws, ImportanceSampler
+from chirpcheck.infer.integrator import Integrator
 from chirpcheck.infer.marginal import FastLikelihood
 from chirpcheck.infer.parameters import with_source
 from chirpcheck.infer.priors import support
 from chirpcheck.infer.problem import Problem, Solution
-from chirpcheck.infer.proposal import Proposal
 from chirpcheck.infer.samplers import Effort, Nested, Target, sample
 from chirpcheck.infer.search import COVER, search
 from chirpcheck.infer.spaces import SampledSpace
@@ -57,36 +57,30 @@ class FastPath:
             self.space, self._likelihood(observation, self.found.fits, self.window, 0.2, power)
         )
         self.refinements: list[str] = []
-        self._recent: list[Batch] = []
-        self._call_limit = 0
-        self._batch_size = max(1000, 200 * len(self.space.cube), 100 * len(self.space.splines.names))
 
     def solve(self) -> Solution:
-        nested = self._explore()
+        nested, cube = self._explore(), self.space.cube
         weights = normalised(nested.log_weights)
         rows = np.flatnonzero(weights > 1e-4 * weights.max())
         explored = self.integrator.redraw(self.space.scores(nested.points[rows]), nested.log_weights[rows])
         if not self.settings.refine:
             check = ExactCheck(self.problem)
-            check.add(explored)
+            check.draws.add(explored)
             checked = check.run(1.3 * self.settings.sampler.ess)
             return self._solution(checked, nested.log_evidence, nested.log_evidence_error)
         # The sampler held the splines at their prior mean. From here on they vary, at first as their prior says.
-        nodes = explored.scores[:, len(self.space.cube) :]
+        nodes = explored.scores[:, len(cube) :]
         nodes[:] = self.rng.standard_normal(nodes.shape)
-        self._recent = [explored]
-        self._anneal()
+        size = max(1000, 200 * len(cube), 100 * nodes.shape[1])
+        sampler = ImportanceSampler(self.integrator.batch, explored, cube, size, self.rng)
+        self._anneal(sampler)
         for attempt in range(ATTEMPTS):
-            self._call_limit = self.integrator.calls + MOST_DRAWS * max(self.settings.sampler.ess, 1000)
-            self._focus(tightness=4.0**-attempt)
-            check, checked = self._converge(may_give_up=attempt < ATTEMPTS - 1)
+            self._focus(sampler.recent[-1], tightness=4.0**-attempt)
+            draws, checked = self._converge(sampler, may_give_up=attempt < ATTEMPTS - 1)
             if checked.exact_efficiency >= GOOD_EFFICIENCY or attempt == ATTEMPTS - 1:
                 break
-            self.refinements.append(
-                f"rebuilt the fast likelihood at an exact efficiency of {checked.exact_efficiency:.2f}"
-            )
-        error = np.sqrt(max(1 / checked.ess - 1 / check.drawn, 0) + 1 / (10 * check.drawn))
-        return self._solution(checked, check.log_fast_evidence, error)
+            self.refinements.append(f"rebuilt the binning at an exact efficiency of {checked.exact_efficiency:.2f}")
+        return self._solution(checked, draws.log_evidence, checked.ess**-0.5)
 
     def _likelihood(
         self, observation: Observation, cover: Columns, window: tuple[float, float], error: float, power: float
@@ -98,12 +92,12 @@ class FastPath:
         filters = Filters(self.problem, binning, binning.spectrum(source), window, scale * self.found.snrs)
         return FastLikelihood(filters, scale * self.snr, power)
 
-    def _anneal(self) -> None:
+    def _anneal(self, sampler: ImportanceSampler) -> None:
         """Raise the likelihood's power to within a step of 1, waiting at each step until the proposal has caught up."""
         while (power := POWER_STEP * self.integrator.likelihood.power) < 1:
-            self._focus(1.0, power)
+            self._focus(sampler.recent[-1], power=power)
             for _ in range(4):
-                if self._draw(self._batch_size).ess > 15 * len(self.space.cube):
+                if sampler.draw(power).ess > 15 * len(self.space.cube):
                     break
 
     def _explore(self) -> Nested:
@@ -121,9 +115,8 @@ class FastPath:
             effort = Effort(max(100, self.settings.sampler.ess // 3), 0.1, exploring=False)
         return sample(target, self.settings.sampler, effort, self.rng)
 
-    def _focus(self, tightness: float, power: float = 1.0) -> None:
+    def _focus(self, latest: Batch, tightness: float = 1.0, power: float = 1.0) -> None:
         """Build the likelihood again round the posterior, where fewer nodes and times give more accuracy."""
-        latest = self._recent[-1]
         samples, weights = latest.samples, flattened(latest.log_weights, 50)[0]
         rows = np.r_[samples["log_likelihood"].argmax(), resample(weights, 2 * COVER, self.rng)]
         cover, exact = take(samples, rows), self.problem.exact
@@ -136,40 +129,22 @@ class FastPath:
         window = (max(self.window[0], times.min() - TIME_MARGIN), min(self.window[1], times.max() + TIME_MARGIN))
         self.integrator.likelihood = self._likelihood(observation, cover, window, 0.04 * tightness, power)
 
-    def _proposal(self) -> Proposal:
-        scores = np.concatenate([batch.scores for batch in self._recent])
-        weights = np.concatenate([batch.training_weights(self.integrator.likelihood.power) for batch in self._recent])
-        return Proposal.fit(scores, weights, len(self.space.cube), 3, self.rng, straighten=True)
-
-    def _draw(self, size: int) -> Batch:
-        batch = self.integrator.batch(self._proposal(), size)
-        if not len(batch.log_weights):
-            raise RuntimeError("the likelihood is zero for every proposed binary")
-        self._recent = [*(old for old in self._recent[-7:] if old.power > batch.power / POWER_STEP**1.5), batch]
-        return batch
-
-    def _converge(self, may_give_up: bool) -> tuple[ExactCheck, Checked]:
+    def _converge(self, sampler: ImportanceSampler, may_give_up: bool) -> tuple[Draws, Checked]:
         wanted, check = self.settings.sampler.ess, ExactCheck(self.problem)
-        self._fill(check, PILOT)
+        draws, limit = check.draws, sampler.drawn + MOST_DRAWS * max(wanted, 1000)
+        sampler.fill(draws, PILOT, limit)
         checked = check.run(min(wanted, PILOT))
-        size = 1.02 * wanted / checked.exact_efficiency
+        size = 1.05 * wanted / checked.exact_efficiency
         for _ in range(12):
             if checked.exact_efficiency < (GOOD_EFFICIENCY if may_give_up else POOR_EFFICIENCY / 2):
                 break
             size = min(size, MOST_CHECKS * wanted)
-            self._fill(check, SPARE * size)
+            sampler.fill(draws, SPARE * size, limit)
             checked = check.run(size)
-            if checked.ess >= wanted or size == MOST_CHECKS * wanted or check.ess < size:
+            if checked.ess >= wanted or size == MOST_CHECKS * wanted or draws.ess < size:
                 break
             size *= 1.02 * wanted / checked.ess
-        return check, checked
-
-    def _fill(self, check: ExactCheck, ess: float) -> None:
-        """Draw until there are `ess` effective samples. Batches grow as the proposal settles."""
-        usual = self._batch_size
-        while check.ess < ess and self.integrator.calls < self._call_limit:
-            needed = 1.05 * (ess - check.ess) * check.drawn / check.ess if check.drawn else usual
-            check.add(self._draw(int(np.clip(needed, usual / 2, min(max(usual, 1.5 * check.drawn), 5 * usual)))))
+        return draws, checked
 
     def _solution(self, checked: Checked, log_fast_evidence: float, error: float) -> Solution:
         flags = []

@@ -1,15 +1,19 @@
 """The general path: a nested sampler on the exact likelihood, for any waveform and any prior."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.special import i0e, logsumexp, ndtri
+from scipy.special import i0e, logsumexp, ndtr, ndtri
 
 from chirpcheck.infer.arrays import Columns, Complex, Real, take
 from chirpcheck.infer.coordinates import EDGE, Cube
 from chirpcheck.infer.harmonics import Harmonics
+from chirpcheck.infer.importance import Batch, Draws, ImportanceSampler
 from chirpcheck.infer.priors import is_joint, is_periodic, wrapped
 from chirpcheck.infer.problem import Problem, Solution
-from chirpcheck.infer.samplers import Effort, Target, sample
-from chirpcheck.infer.weights import effective_size, normalised
+from chirpcheck.infer.proposal import Proposal
+from chirpcheck.infer.samplers import Effort, Nested, Target, sample
+from chirpcheck.infer.weights import effective_size, normalised, pareto_k, thinning_threshold
 
 MOST_RUNS = 6
 
@@ -30,39 +34,67 @@ class GeneralPath:
         self.cube = Cube(priors, names, problem.network, problem.analysis.cosmology)
 
     def solve(self) -> Solution:
-        """Independent runs are pooled until there are enough samples."""
-        settings, cube = self.problem.analysis.recover, self.cube
-        target = Target(
-            len(cube) + len(self.exact.splines.names),
-            self._log_likelihood,
-            (lambda unit: np.isfinite(self._parameters(unit)[1])) if cube.constrained else None,
-        )
-        effort = Effort(int(np.clip(settings.sampler.ess / 4, 1000, 4000)), 0.1, exploring=False)
-        runs = []
-        for _ in range(MOST_RUNS if settings.refine else 1):
-            runs.append(sample(target, settings.sampler, effort, self.problem.rng))
-            weights = np.concatenate([normalised(run.log_weights) for run in runs])
-            if effective_size(weights) >= 1.01 * settings.sampler.ess:
-                break
+        """Importance sampling then restores the faint tails that a nested sampler's flows cut off.
+
+        Where its proposal cannot learn the posterior, independent nested runs are pooled in its place.
+        """
+        settings = self.problem.analysis.recover
+        runs = [self._nested()]
+        if settings.refine and (solution := self._importance(runs[0])) is not None:
+            return solution
+        while settings.refine and len(runs) < MOST_RUNS and effective_size(_pooled(runs)) < 1.01 * settings.sampler.ess:
+            runs.append(self._nested())
+        weights = _pooled(runs)
         kept = weights > 1e-4 * weights.max()
-        samples, _ = self._parameters(np.concatenate([run.points for run in runs])[kept])
-        with np.errstate(divide="ignore"):
-            log_weights = np.log(weights[kept])
+        log_evidence = float(logsumexp([run.log_evidence for run in runs]) - np.log(len(runs)))
+        error = float(np.linalg.norm([run.log_evidence_error for run in runs]) / len(runs))
+        solution = self._solution(
+            np.concatenate([run.points for run in runs])[kept], weights[kept], log_evidence, error
+        )
+        if len(runs) > 1:
+            solution.refinements.append(f"pooled {len(runs)} nested runs")
+        return solution
+
+    def _nested(self) -> Nested:
+        target = Target(
+            len(self.cube) + len(self.exact.splines.names),
+            self._log_likelihood,
+            (lambda unit: np.isfinite(self._parameters(unit)[1])) if self.cube.constrained else None,
+        )
+        effort = Effort(int(np.clip(100 * target.dimensions, 300, 1500)), 0.1, exploring=False)
+        return sample(target, self.problem.analysis.recover.sampler, effort, self.problem.rng)
+
+    def _importance(self, nested: Nested) -> Solution | None:
+        wanted, rng = self.problem.analysis.recover.sampler.ess, self.problem.rng
+        scores = ndtri(np.clip(nested.points, EDGE, 1 - EDGE))
+        first = Batch(len(scores), scores, {}, nested.log_weights, nested.log_likelihoods)
+        sampler, draws = ImportanceSampler(self._batch, first, self.cube, 1000 * len(self.cube), rng), Draws()
+        sampler.fill(draws, 1.2 * wanted, max(self.exact.calls, 200 * wanted))
+        if draws.ess < 1.2 * wanted:
+            return None
+        weights = normalised(draws.log_weights)
+        threshold = thinning_threshold(weights, max(1.1 * wanted, 0.8 * draws.ess))
+        kept = weights > threshold * rng.random(len(weights))
+        points = ndtr(np.concatenate([batch.scores for batch in draws.batches])[kept])
+        solution = self._solution(points, np.maximum(weights[kept], threshold), draws.log_evidence, draws.ess**-0.5)
+        return replace(solution, pareto_k=pareto_k(weights))
+
+    def _batch(self, proposal: Proposal, size: int) -> Batch:
+        scores, log_ratios = proposal.draw(size, self.problem.rng)
+        log_likelihoods = self._log_likelihood(ndtr(scores))
+        kept = np.isfinite(log_likelihoods)
+        return Batch(size, scores[kept], {}, (log_ratios + log_likelihoods)[kept], log_likelihoods[kept])
+
+    def _solution(self, points: Real, weights: Real, log_evidence: float, error: float) -> Solution:
+        samples, log_weights = self._parameters(points)[0], np.log(weights)
         if self.integrates_phase:
             samples["phase"], log_proposed = self._draw_phases(samples)
         samples["log_likelihood"] = self.exact.log_likelihood_ratios(samples)
         if self.integrates_phase:
             log_weights += samples["log_likelihood"] - log_proposed
         weights = normalised(log_weights)
-        return Solution(
-            samples,
-            weights,
-            effective_size(weights),
-            float(logsumexp([run.log_evidence for run in runs]) - np.log(len(runs)) - cube.log_allowed),
-            float(np.linalg.norm([run.log_evidence_error for run in runs]) / len(runs)),
-            self.exact.calls,
-            refinements=[f"pooled {len(runs)} runs for enough samples"] if len(runs) > 1 else [],
-        )
+        log_evidence -= self.cube.log_allowed
+        return Solution(samples, weights, effective_size(weights), log_evidence, error, self.exact.calls)
 
     def _parameters(self, unit: Real) -> tuple[Columns, Real]:
         columns, log_prior = self.cube(unit[:, : len(self.cube)])
@@ -96,3 +128,7 @@ class GeneralPath:
         miss = rng.vonmises(0, np.abs(match))
         phases = (miss - np.angle(match)) / 2 + np.pi * rng.integers(2, size=len(match))
         return wrapped(phases, self.problem.priors["phase"]), np.abs(match) * np.cos(miss) - power / 2
+
+
+def _pooled(runs: list[Nested]) -> Real:
+    return np.concatenate([normalised(run.log_weights) for run in runs])

@@ -1,147 +1,100 @@
-"""Importance sampling of the fast likelihood, with proposals that learn from each batch."""
+"""Adaptive importance sampling: each batch is drawn from a proposal fitted to the batches before it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import logsumexp
 
-from chirpcheck.infer.arrays import Columns, Real, take
-from chirpcheck.infer.marginal import Evaluation, FastLikelihood
+from chirpcheck.infer.arrays import Columns, Real
+from chirpcheck.infer.coordinates import Cube
 from chirpcheck.infer.proposal import Proposal
-from chirpcheck.infer.spaces import Pool, SampledSpace
 from chirpcheck.infer.weights import effective_size, flattened, normalised
 
-WANTED_POINTS = 50
-"""Effective points in a typical binary's sum."""
-FEWEST_POINTS, MOST_POINTS = 64, 4096
-WIDER, MUCH_WIDER = 0.8, 0.35
-"""Proposals aim at these powers of the likelihood. The second keeps faint modes of the sky in sight."""
-SKY_SAMPLES = 600
-"""Effective samples to which the proposal over the sky is fitted."""
+WIDER = 0.8
+"""Proposals aim at this power of the likelihood, since one that is too narrow costs far more than one too wide."""
+MEMORY = 8
+"""Batches to which a proposal is fitted."""
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Whole draws, with one entry for each that had any weight."""
+    """`size` draws, with one entry for each that had any weight."""
 
     size: int
     scores: Real
     samples: Columns
-    """With the fast `log_likelihood`, the sum's `effective_points`, and `point`, which names the extrinsic point."""
     log_weights: Real
-    log_marginals: Real
-    power: float
+    log_likelihoods: Real
+    power: float = 1.0
     """Of the likelihood that the weights are for."""
 
     def training_weights(self, power: float) -> Real:
         """For a little less than this power of the likelihood, flattened if need be, and summing to their ESS."""
         least = min(12 * self.scores.shape[1], len(self.scores) / 8)
-        weights, _ = flattened(self.log_weights + (WIDER * power / self.power - 1) * self.log_marginals, least)
+        weights, _ = flattened(self.log_weights + (WIDER * power / self.power - 1) * self.log_likelihoods, least)
         return weights * effective_size(weights)
 
     @property
     def ess(self) -> float:
-        return effective_size(normalised(self.log_weights)) if len(self.log_weights) else 0.0
+        return effective_size(normalised(self.log_weights))
 
 
-class Integrator:
-    """Evaluates the fast likelihood, and keeps its proposal over the sky, and the points in each sum, fit for use."""
+class Draws:
+    """The batches that make the posterior. Each keeps the weights of its own proposal, so all are unbiased."""
 
-    def __init__(self, space: SampledSpace, likelihood: FastLikelihood) -> None:
-        self.space, self.likelihood, self.rng = space, likelihood, likelihood.problem.rng
-        self.sky = Proposal.prior(len(likelihood.cube))
-        self.points = FEWEST_POINTS
-        self.calls = 0
-        self._points_drawn = 0
+    def __init__(self) -> None:
+        self.batches: list[Batch] = []
+        self.log_weights = np.empty(0)
+        self.ess = 0.0
 
-    def new_pool(self, binaries: int) -> Pool:
-        size = min(max(12 * binaries, 8192, 8 * self.points), binaries * self.points)
-        return self.likelihood.pool(self.sky, size)
+    def add(self, batch: Batch) -> None:
+        """Early batches, from before the proposal had learnt, are dropped once the later ones are worth more alone."""
+        log_weights = np.r_[self.log_weights, batch.log_weights]
+        starts = np.cumsum([0, *(len(earlier.log_weights) for earlier in self.batches)])
+        sizes = [effective_size(normalised(log_weights[start:])) for start in starts]
+        first = int(np.argmax(sizes))
+        self.batches, self.log_weights, self.ess = (
+            [*self.batches, batch][first:],
+            log_weights[starts[first] :],
+            sizes[first],
+        )
 
-    def learn_sky(self, fits: Columns, wanted_points: float) -> None:
-        """Approach the sky posterior of these binaries in tempered steps."""
-        count, points = len(next(iter(fits.values()))), 1024
-        for _ in range(12):
-            evaluation = self.likelihood(fits, self.likelihood.pool(self.sky, count * points), points, np.inf)
-            self.calls += count
-            sums = evaluation.sums
-            found = np.isfinite(sums.log_marginal)
-            if not found.any():
-                raise RuntimeError("the prior allows no signal that the detectors could hear")
-            log_weights = (sums.log_weights[found] - sums.log_marginal[found, None]).ravel()
-            if self._fit_sky(evaluation.pool, evaluation.pool_indices()[found].ravel(), log_weights):
-                break
-        self._set_points(min(points * wanted_points / np.median(sums.effective_points[found]) / 1.5, points / 2))
+    @property
+    def size(self) -> int:
+        return sum(batch.size for batch in self.batches)
 
-    def log_likelihood(self, unit: Real, pool: Pool) -> Real:
-        """For a sampler on the cube, so it holds the prior's density there as well."""
-        columns, result = self.space(self.space.scores(unit))
-        allowed = np.isfinite(result)
-        if allowed.any():
-            self.calls += int(allowed.sum())
-            result[allowed] += self.likelihood(take(columns, allowed), pool, self.points).sums.log_marginal
-        return result
+    @property
+    def log_evidence(self) -> float:
+        return float(logsumexp(self.log_weights) - np.log(self.size))
 
-    def redraw(self, scores: Real, log_weights: Real) -> Batch:
-        """Give extrinsic parameters to samples that already have their weights."""
-        return self._complete(scores, self._evaluate(self.space(scores)[0]), log_weights, len(scores))
 
-    def batch(self, proposal: Proposal, size: int) -> Batch:
-        scores, log_weights = proposal.draw(size, self.rng)
-        columns, log_prior = self.space(scores)
-        allowed = np.isfinite(log_prior)
-        evaluation = self._evaluate(take(columns, allowed))
-        log_weights = (log_weights + log_prior)[allowed] + evaluation.sums.log_marginal
-        batch = self._complete(scores[allowed], evaluation, log_weights, size)
-        self._adapt(evaluation, log_weights)
+class ImportanceSampler:
+    """`evaluate` draws a batch of a given size from a proposal. Scores are the cube's, then any spline nodes'."""
+
+    def __init__(
+        self, evaluate: Callable[[Proposal, int], Batch], first: Batch, cube: Cube, size: int, rng: np.random.Generator
+    ) -> None:
+        self._evaluate, self._cube, self._size, self._rng = evaluate, cube, size, rng
+        self.recent = [first]
+        self.drawn = 0
+
+    def draw(self, power: float = 1.0, size: int | None = None) -> Batch:
+        scores = np.concatenate([batch.scores for batch in self.recent])
+        weights = np.concatenate([batch.training_weights(power) for batch in self.recent])
+        proposal = Proposal.fit(
+            scores, weights, len(self._cube), 3, self._rng, straighten=True, periodic=self._cube.periodic
+        )
+        batch = self._evaluate(proposal, size or self._size)
+        if not len(batch.log_weights):
+            raise RuntimeError("the likelihood is zero for every proposed binary")
+        self.recent = [old for old in [*self.recent, batch][-MEMORY:] if old.power > power / 2.5]
+        self.drawn += batch.size
         return batch
 
-    def _evaluate(self, columns: Columns) -> Evaluation:
-        count = len(next(iter(columns.values())))
-        self.calls += count
-        return self.likelihood(columns, self.new_pool(count), self.points)
-
-    def _complete(self, scores: Real, evaluation: Evaluation, log_weights: Real, size: int) -> Batch:
-        samples, log_likelihood, own = self.likelihood.draw(evaluation)
-        sums = evaluation.sums
-        samples |= {"log_likelihood": log_likelihood, "effective_points": sums.effective_points}
-        # With nothing left to vary, a shared point is no duplicate.
-        named = sums.point if len(self.likelihood.cube) else np.arange(len(scores))
-        samples["point"] = (self._points_drawn + named).astype(float)
-        self._points_drawn += len(evaluation.pool) + len(scores)
-        kept = np.isfinite(log_weights + own + sums.log_marginal)
-        return Batch(
-            size,
-            scores[kept],
-            take(samples, kept),
-            (log_weights + own)[kept],
-            sums.log_marginal[kept],
-            self.likelihood.power,
-        )
-
-    def _adapt(self, evaluation: Evaluation, log_weights: Real) -> None:
-        sums = evaluation.sums
-        weights, _ = flattened(log_weights, min(100, len(log_weights) / 10))
-        rows = np.flatnonzero(weights > 0.02 * weights @ weights)
-        shares = np.exp(np.maximum(sums.log_weights[rows] - sums.log_marginal[rows, None].astype(np.float32), -40))
-        usage = np.bincount(
-            evaluation.pool_indices()[rows].ravel(), (shares * weights[rows, None]).ravel(), len(evaluation.pool)
-        )
-        used = np.flatnonzero(usage)
-        self._fit_sky(evaluation.pool, used, np.log(usage[used]))
-        typical = np.exp(weights[rows] @ np.log(sums.effective_points[rows]) / weights[rows].sum())
-        self._set_points(self.points * min(1.2 * WANTED_POINTS / typical, 2))
-
-    def _fit_sky(self, pool: Pool, rows: NDArray[np.int64], log_weights: Real) -> bool:
-        """Tells whether the pool was close enough to the posterior to be fitted with no flattening."""
-        if not len(self.likelihood.cube):
-            return True
-        log_ratios = pool.points.log_ratios[rows]
-        (near, power), (far, _) = (
-            flattened(log_ratios + heat * (log_weights - log_ratios), SKY_SAMPLES) for heat in (WIDER, MUCH_WIDER)
-        )
-        self.sky = Proposal.fit(pool.scores[rows], 0.85 * near + 0.15 * far, len(self.likelihood.cube), 2.5, self.rng)
-        return power > 0.7
-
-    def _set_points(self, count: float) -> None:
-        self.points = int(np.clip(count, FEWEST_POINTS, MOST_POINTS))
+    def fill(self, draws: Draws, ess: float, limit: int) -> None:
+        """Draw until there are `ess` effective samples, or `limit` draws in all. Batches grow as the proposal settles."""
+        while draws.ess < ess and self.drawn < limit:
+            needed = 1.05 * (ess - draws.ess) * draws.size / draws.ess if draws.size else self._size
+            most = np.clip(1.5 * draws.size, self._size, 5 * self._size)
+            draws.add(self.draw(size=int(np.clip(needed, self._size / 2, most))))

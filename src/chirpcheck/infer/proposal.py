@@ -4,11 +4,12 @@ They live in probit coordinates, where the uniform cube is a standard normal, so
 alone costs no efficiency.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from chirpcheck.infer.arrays import Real
 from chirpcheck.infer.mixture import Mixture, log_normal
@@ -75,12 +76,14 @@ class Proposal:
 
     mixture: Mixture
     ridges: tuple[Ridge, ...]
+    cuts: dict[int, float]
+    """Where each periodic coordinate is cut open, in the unit cube: opposite its samples."""
     slopes: Real
     root: Real
 
     @classmethod
     def prior(cls, dimensions: int) -> Self:
-        return cls(Mixture.standard(dimensions), (), np.zeros((dimensions + 1, 0)), np.eye(0))
+        return cls(Mixture.standard(dimensions), (), {}, np.zeros((dimensions + 1, 0)), np.eye(0))
 
     @classmethod
     def fit(
@@ -92,9 +95,13 @@ class Proposal:
         rng: np.random.Generator,
         *,
         straighten: bool = False,
+        periodic: Sequence[int] = (),
     ) -> Self:
         size, weights = effective_size(weights), weights / weights.sum()
-        leading, rest = points[:, :mixed], points[:, mixed:]
+        cuts = {
+            axis: np.angle(-weights @ np.exp(2j * np.pi * ndtr(points[:, axis]))) / (2 * np.pi) for axis in periodic
+        }
+        leading, rest = _rolled(points[:, :mixed], cuts, -1), points[:, mixed:]
         ridges, straight = _ridges(leading, weights) if straighten else (), leading.copy()
         for ridge in ridges:
             straight[:, ridge.target] -= ridge(leading)
@@ -106,7 +113,7 @@ class Proposal:
         # Shrinking toward the prior guards against the narrow directions that a small sample always shows.
         shrink = rest.shape[1] / (size + rest.shape[1])
         covariance = 1.05 * (1 - shrink) * misfit.T @ misfit + shrink * np.eye(rest.shape[1])
-        return cls(mixture, ridges, slopes, np.linalg.cholesky(covariance))
+        return cls(mixture, ridges, cuts, slopes, np.linalg.cholesky(covariance))
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Real, Real]:
         """Points, and the log of the standard normal's density over this one's."""
@@ -118,7 +125,15 @@ class Proposal:
             scores = rng.standard_normal((count, len(self.root)))
             points = np.hstack([points, _with_constant(points) @ self.slopes + scores @ self.root.T])
             log_density += log_normal(scores) - np.log(np.diag(self.root)).sum()
-        return points, log_normal(points) - log_density
+        return _rolled(points, self.cuts, 1), log_normal(points) - log_density
+
+
+def _rolled(points: Real, cuts: dict[int, float], sign: int) -> Real:
+    """A roll of the cube keeps it uniform, and so keeps the standard normal."""
+    result = points.copy()
+    for axis, cut in cuts.items():
+        result[:, axis] = ndtri(np.clip((ndtr(points[:, axis]) + sign * cut) % 1, 1e-15, 1 - 1e-15))
+    return result
 
 
 def _with_constant(points: Real) -> Real:

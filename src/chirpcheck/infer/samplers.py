@@ -41,6 +41,7 @@ class Effort:
 @dataclass(frozen=True)
 class Nested:
     points: Real
+    log_likelihoods: Real
     log_weights: Real
     log_evidence: float
     """The log of the likelihood's integral over the cube."""
@@ -137,7 +138,9 @@ def _nessai(model: _CubeModel, effort: Effort, settings: dict[str, Any]) -> Nest
     log_evidence, samples = sampler.nested_sampling_loop()
     state = sampler.state
     log_evidence += _log_allowed_share(model)
-    return Nested(model.array(samples), state.log_posterior_weights, log_evidence, state.log_evidence_error)
+    return Nested(
+        model.array(samples), samples["logL"], state.log_posterior_weights, log_evidence, state.log_evidence_error
+    )
 
 
 def _log_allowed_share(model: _CubeModel) -> float:
@@ -163,6 +166,7 @@ def _nessai_importance(model: _CubeModel, effort: Effort, settings: dict[str, An
     sampler.nested_sampling_loop()
     return Nested(
         model.array(sampler.final_samples),
+        sampler.final_samples["logL"],
         sampler.final_log_posterior_weights,
         sampler.final_log_evidence,
         sampler.final_log_evidence_error,
@@ -183,4 +187,4 @@ def _dynesty(target: Target, effort: Effort, walks: int | None, rng: np.random.G
     )
     sampler.run_nested(dlogz=effort.tolerance, print_progress=False)
     results = sampler.results
-    return Nested(results.samples, results.logwt, results.logz[-1], results.logzerr[-1])
+    return Nested(results.samples, results.logl, results.logwt, results.logz[-1], results.logzerr[-1])
