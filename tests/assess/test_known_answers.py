@@ -117,6 +117,15 @@ def test_a_waveform_error_gives_one_bias_at_any_snr(planned):
     assert loud.shift / loud.width == pytest.approx(2 * quiet.shift / quiet.width, rel=0.1)
 
 
+def test_errors_too_small_for_any_one_parameter_show_in_the_likelihood_rank(tmp_path):
+    rng, recoveries = np.random.default_rng(0), []
+    for truth in rng.normal(size=60):
+        samples = {"x": rng.normal(truth + rng.normal(), 1, 300), "log_likelihood": -rng.chisquare(11, 300) / 2}
+        recoveries.append(api.Recovery({"x": truth, "log_likelihood": -1.5 * rng.chisquare(11) / 2}, samples))
+    arm = api.ExternalArm(recoveries, "prior-predictive", differs_in=["calibration"])
+    assert list(api.judge(arm, tmp_path, report=False).table("diagnoses").code) == ["calibration"]
+
+
 def test_a_sampler_that_returns_the_prior_fails_on_the_likelihood_rank(tmp_path):
     rng, recoveries = np.random.default_rng(0), []
     for truth in rng.normal(size=100):

@@ -12,7 +12,7 @@ from chirpcheck.assess.frame import Frame
 from chirpcheck.assess.pair import Pair
 from chirpcheck.assess.parameters import ALL, LIKELIHOOD, SKY
 from chirpcheck.assess.remedies import Remedy, remedies, settings_of
-from chirpcheck.assess.strata import FAR, NEAR_EDGE, Stratum, by_truth, edge_distances, whole
+from chirpcheck.assess.strata import FAR, NEAR_EDGE, Stratum, by_data, by_truth, edge_distances, whole
 from chirpcheck.assess.verdicts import CALIBRATION_TESTS, worst_first
 from chirpcheck.campaign.model import Tolerance
 
@@ -148,6 +148,9 @@ def _findings(frame: Frame, closure: Frame | None, fails: pd.DataFrame) -> Itera
         yield _finding("calibration", coherent, "Coherent residual only under calibration errors")
     elif len(likelihood) and not arm.mismatches:
         yield _finding("sampler", likelihood, "The truth's likelihood ranks wrongly though the model matches the data")
+    elif len(outside := likelihood[likelihood.score_mean < 0]):
+        codes = ["narrow" if name == "noise" else name for name in sorted(arm.mismatches)]
+        yield from (_finding(code, outside, "Each parameter is covered, but not all together") for code in codes)
 
 
 def _disturbed(frame: Frame) -> bool:
@@ -168,12 +171,14 @@ def _unmodelled(frame: Frame, closure: Frame | None, shifted: pd.DataFrame) -> I
 
 def _named_stratum(frame: Frame, name: str) -> Stratum:
     """The remedied arm's stratum of that name; the whole arm where the remedy did away with it."""
-    return next((stratum for stratum in by_truth(frame) if stratum.name == name), whole(frame))
+    return next((stratum for stratum in (*by_truth(frame), *by_data(frame)) if stratum.name == name), whole(frame))
 
 
 def _effect(lead: Any, frame: Frame, reference: Frame, tolerance: Tolerance) -> Any:
     """The test that showed the symptom, run on another arm. It informs the diagnosis and gives no verdict."""
     table = CHECKS[lead.test](Pair(frame, reference), [_named_stratum(frame, lead.stratum)], tolerance)
+    if lead.test == "ranks" and lead.p_shift < lead.p_spread:
+        table = table.assign(estimate=table.score_mean, se=table.score_rms.clip(lower=1) / np.sqrt(table.n))
     return next(table[(table.parameter == lead.parameter) & table.se.notna()].itertuples(), None)
 
 

@@ -147,7 +147,8 @@ def decide(parts: Sequence[pd.DataFrame], tolerance: Tolerance) -> pd.DataFrame:
     open_question = (table.verdict == "inconclusive") & table.can_pass & ~table.inside
     table["needed"] = np.where(open_question, _needed(table, share * tolerance.false_alarm), np.nan)
     table["reason"] = [_conclusion(row) for row in table.itertuples()]
-    table["strength"] = ratio(table.estimate.abs() - table.tolerance.fillna(0), table.se)
+    beyond = ratio(table.estimate.abs() - table.tolerance, table.se)
+    table["strength"] = np.where(table.test == "ranks", -special.ndtri(table.p_value.clip(lower=1e-300) / 2), beyond)
     # A zero-noise shift is not a sample from anything, so it is reported by its Monte Carlo error alone.
     table.loc[table.ensemble == Ensemble.ZERO_NOISE, ["p_value", "p_adjusted"]] = np.nan
     return table
