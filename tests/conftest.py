@@ -34,6 +34,6 @@ def chirpcheck():
     def run(*arguments, env=None, **options):
         environment = os.environ | {"PYTHONPATH": str(REPOSITORY / "src"), "COLUMNS": "200"} | (env or {})
         command = [sys.executable, "-m", "chirpcheck", *map(str, arguments)]
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=1500, **options)
+        return subprocess.run(command, env=environment, capture_output=True, text=True, **{"timeout": 1500} | options)
 
     return run

@@ -11,19 +11,19 @@ class Sampler(Settings):
     name: Literal["nessai", "nessai_importance", "dynesty"] = "nessai"
     seed: NonNegativeInt = 0
     """Another value gives the sampler other random numbers, and leaves the data alone."""
-    ess: int = Field(1000, ge=50, le=100_000)
+    ess: int = Field(default=1000, ge=50, le=100_000)
     """Effective samples wanted, counted after the exact check."""
-    nlive: int | None = Field(None, ge=50, le=20_000)
+    nlive: int | None = Field(default=None, ge=50, le=20_000)
     """Live points. By default they follow from the method and the dimension."""
     tolerance: PositiveFloat | None = None
     """Nested sampling stops when the live points could add less than this to the log evidence."""
-    walks: int | None = Field(None, ge=2)
+    walks: int | None = Field(default=None, ge=2)
     """dynesty's chain length."""
 
 
 class PsdChoice(Settings):
     estimate: Literal["known", "mean", "median"] = "known"
-    segments: int = Field(32, ge=1, le=1024)
+    segments: int = Field(default=32, ge=1, le=1024)
     """Independent off-source segments in the estimate."""
     marginalise: bool = False
     """Use the Student-t likelihood, which allows for the estimate's uncertainty."""
@@ -36,7 +36,7 @@ class PsdChoice(Settings):
 
 class CalibrationModel(Settings):
     kind: Literal["nominal", "marginalised"] = "marginalised"
-    nodes: int = Field(5, ge=4, le=20)
+    nodes: int = Field(default=5, ge=4, le=20)
     envelope: dict[DetectorName, File] = Field(default_factory=dict)
     """Envelopes to marginalise over, in place of the detectors' own."""
 
@@ -53,7 +53,7 @@ class Discrepancy(Settings):
     """Standard deviation of the fractional amplitude error at each node."""
     phase: PositiveFloat = 0.05
     """Standard deviation of the phase error at each node, radians."""
-    nodes: int = Field(5, ge=4, le=20)
+    nodes: int = Field(default=5, ge=4, le=20)
 
 
 class Gate(Settings):

@@ -45,7 +45,7 @@ class ExactCheck:
         """Check about `size` effective samples."""
         self._catch_up()
         weights = normalised(self.draws.log_weights)
-        threshold = max(thinning_threshold(weights, size), 0.1 * (weights @ weights))
+        threshold = max(thinning_threshold(weights, size), 0.1 * float(weights @ weights))
         kept = np.flatnonzero(weights > self._priorities * threshold)
         samples = take(concatenate([batch.samples for batch in self._batches]), kept)
         points, names, fast = (samples.pop(name) for name in ("effective_points", "point", "log_likelihood"))
@@ -59,7 +59,7 @@ class ExactCheck:
         log_after = np.log(before) + exact - fast
         after, corrections = normalised(log_after), normalised(exact - fast)
         # Samples that share an extrinsic point count as one.
-        ess = effective_size(np.bincount(np.unique(names, return_inverse=True)[1], after))
+        ess = effective_size(np.bincount(np.unique(names, return_inverse=True)[1], after).astype(float))
         efficiency = float((before @ corrections) ** 2 / (before @ corrections**2))
         weights[kept] *= corrections / (before @ corrections)
         return Checked(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from bilby.core.prior import Prior
 
-from chirpcheck.infer.arrays import Real
+from chirpcheck.infer.arrays import Complex, Real
 from chirpcheck.infer.compiled import compiled, inlined
 from chirpcheck.infer.priors import support
 
@@ -34,6 +34,10 @@ class DistanceTable(NamedTuple):
     """The prior's density in log distance, on an even grid."""
     phase_averaged: bool
     values: Real
+
+    def rho(self, matches: Complex) -> Real:
+        """The part of <d, h> / |h| that counts."""
+        return np.abs(matches) if self.phase_averaged else matches.real.copy()
 
 
 def distance_table(prior: Prior, phase_averaged: bool) -> DistanceTable:
@@ -70,6 +74,16 @@ def log_integral(rho: float, norm: float, table: DistanceTable) -> float:
     low = values[i, j] + (column - j) * (values[i, j + 1] - values[i, j])
     high = values[i + 1, j] + (column - j) * (values[i + 1, j + 1] - values[i + 1, j])
     return peak_log_likelihood(rho, norm, table) + float(low + (row - i) * (high - low))
+
+
+@compiled
+def log_integrals(rhos: Real, norms: Real, table: DistanceTable) -> Real:
+    """Minus infinity for a template that is zero or not finite."""
+    result = np.full(len(rhos), -np.inf)
+    for index in range(len(rhos)):
+        if norms[index] > 0:
+            result[index] = log_integral(rhos[index], norms[index], table)
+    return result
 
 
 @compiled

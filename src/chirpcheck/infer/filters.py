@@ -38,12 +38,12 @@ class Filters:
     ) -> None:
         self.problem, self.binning = problem, binning
         frequencies = binning.observation.frequencies
-        bandwidth = np.sqrt(spectrum @ (frequencies - spectrum @ frequencies) ** 2)
+        bandwidth = float(np.sqrt(spectrum @ (frequencies - spectrum @ frequencies) ** 2))
         coarse = min(0.3 / (2 * np.pi * bandwidth), 2e-3)
         stride, splits, lead = 1, 1, 0
         if snrs is not None:
             # Cubic interpolation errs by 3/128 (2 pi f step)^4, which must stay below 0.1 in log likelihood.
-            fine = (0.1 / (3 / 128 * max(snrs @ snrs, 100) * (spectrum @ frequencies**4))) ** 0.25 / (2 * np.pi)
+            fine = (0.1 / (3 / 128 * max(float(snrs @ snrs), 100) * (spectrum @ frequencies**4))) ** 0.25 / (2 * np.pi)
             stride, lead = int(np.ceil(coarse / fine)), int(snrs.argmax())
             splits = int(np.clip(coarse * 2 * np.pi * bandwidth * snrs[lead], 2, 64))
         self.step = coarse / stride
@@ -54,7 +54,7 @@ class Filters:
         self.grid = TimeGrid(
             margin / self.step, (window[1] - window[0] + margin) / self.step, stride, splits, lead, reach
         )
-        times = self.step * np.arange(int(self.grid.latest + self.grid.earliest) + 1)
+        times: Real = np.arange(int(self.grid.latest + self.grid.earliest) + 1, dtype=float) * self.step
         self._filter_weights = binning.filter_weights(window[0] - problem.analysis.segment.start_time - margin + times)
         self._overlap_weights = binning.overlap_weights()
         self._bases = problem.exact.splines.bases(binning.nodes)

@@ -3,35 +3,36 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import i0e, logsumexp, ndtr, ndtri
+from scipy.special import logsumexp, ndtr, ndtri
 
+from chirpcheck.infer.amplitude import draw_amplitudes
 from chirpcheck.infer.arrays import Columns, Complex, Real, take
 from chirpcheck.infer.coordinates import EDGE, Cube
+from chirpcheck.infer.distance import distance_table, log_integrals
 from chirpcheck.infer.harmonics import Harmonics
 from chirpcheck.infer.importance import Batch, Draws, ImportanceSampler
-from chirpcheck.infer.priors import is_joint, is_periodic, wrapped
+from chirpcheck.infer.priors import distance_obstacle, is_periodic
 from chirpcheck.infer.problem import Problem, Solution
 from chirpcheck.infer.proposal import Proposal
 from chirpcheck.infer.samplers import Effort, Nested, Target, sample
 from chirpcheck.infer.weights import effective_size, normalised, pareto_k, thinning_threshold
 
 MOST_RUNS = 6
+LEARNING_BATCHES = 6
+"""Batches in which the proposal spreads into the tails, before any is kept."""
 
 
 class GeneralPath:
-    """Phase is integrated in closed form only for a single harmonic in Gaussian noise, where that is exact."""
+    """In Gaussian noise distance is integrated out, and so is the phase of a single harmonic."""
 
     def __init__(self, problem: Problem, harmonics: Harmonics | None) -> None:
         self.problem, self.exact, priors = problem, problem.exact, problem.priors
-        self.integrates_phase = (
-            harmonics is not None
-            and harmonics.orders == (2,)
-            and self.exact.noise.is_gaussian
-            and is_periodic(priors["phase"])
-            and not is_joint(priors)
-        )
-        names = priors.keys() - ({"phase"} if self.integrates_phase else set())
-        self.cube = Cube(priors, names, problem.network, problem.analysis.cosmology)
+        self.table, self._held = None, {}
+        if self.exact.noise.is_gaussian and distance_obstacle(priors) is None:
+            averaged = harmonics is not None and harmonics.orders == (2,) and is_periodic(priors["phase"])
+            self.table = distance_table(priors["luminosity_distance"], averaged)
+            self._held = {"luminosity_distance": 1.0} | ({"phase": 0.0} if averaged else {})
+        self.cube = Cube(priors, priors.keys() - self._held.keys(), problem.network, problem.analysis.cosmology)
 
     def solve(self) -> Solution:
         """Importance sampling then restores the faint tails that a nested sampler's flows cut off.
@@ -61,7 +62,7 @@ class GeneralPath:
             self._log_likelihood,
             (lambda unit: np.isfinite(self._parameters(unit)[1])) if self.cube.constrained else None,
         )
-        effort = Effort(int(np.clip(100 * target.dimensions, 300, 1500)), 0.1, exploring=False)
+        effort = Effort(int(np.clip(80 * target.dimensions, 300, 1500)), 0.5, exploring=False)
         return sample(target, self.problem.analysis.recover.sampler, effort, self.problem.rng)
 
     def _importance(self, nested: Nested) -> Solution | None:
@@ -69,6 +70,8 @@ class GeneralPath:
         scores = ndtri(np.clip(nested.points, EDGE, 1 - EDGE))
         first = Batch(len(scores), scores, {}, nested.log_weights, nested.log_likelihoods)
         sampler, draws = ImportanceSampler(self._batch, first, self.cube, 1000 * len(self.cube), rng), Draws()
+        for _ in range(LEARNING_BATCHES):
+            sampler.draw()
         sampler.fill(draws, 1.2 * wanted, max(self.exact.calls, 200 * wanted))
         if draws.ess < 1.2 * wanted:
             return None
@@ -87,11 +90,14 @@ class GeneralPath:
 
     def _solution(self, points: Real, weights: Real, log_evidence: float, error: float) -> Solution:
         samples, log_weights = self._parameters(points)[0], np.log(weights)
-        if self.integrates_phase:
-            samples["phase"], log_proposed = self._draw_phases(samples)
+        drawn = None
+        if self.table is not None:
+            drawn = draw_amplitudes(*self._matches(samples), self.table, self.problem.priors, 2, self.problem.rng)
+            samples |= drawn.columns
         samples["log_likelihood"] = self.exact.log_likelihood_ratios(samples)
-        if self.integrates_phase:
-            log_weights += samples["log_likelihood"] - log_proposed
+        if drawn is not None:
+            log_weights += drawn.log_weight + samples["log_likelihood"] - drawn.log_likelihood
+        log_evidence += float(logsumexp(log_weights) - np.log(weights.sum()))
         weights = normalised(log_weights)
         log_evidence -= self.cube.log_allowed
         return Solution(samples, weights, effective_size(weights), log_evidence, error, self.exact.calls)
@@ -106,28 +112,23 @@ class GeneralPath:
         allowed = np.isfinite(result)
         if not allowed.any():
             return result
-        if self.integrates_phase:
-            match, power = self._inner_products(take(columns, allowed))
-            result[allowed] += np.log(i0e(np.abs(match))) + np.abs(match) - power / 2
-        else:
+        if self.table is None:
             result[allowed] += self.exact.log_likelihood_ratios(take(columns, allowed))
+        else:
+            rhos, norms = self._matches(take(columns, allowed))
+            result[allowed] += log_integrals(self.table.rho(rhos), norms, self.table)
         return result
 
-    def _inner_products(self, columns: Columns) -> tuple[Complex, Real]:
-        """<d, h> and <h, h> at zero phase."""
+    def _matches(self, columns: Columns) -> tuple[Complex, Real]:
+        """<d, h> / |h| and |h|, with what is integrated out held at its reference value."""
         weights = self.exact.noise.whitening**2
         data = self.exact.observation.strain * weights
-        each = self.exact.each_template(columns | {"phase": np.zeros_like(columns["ra"])})
+        each = self.exact.each_template(
+            columns | {name: np.full_like(columns["ra"], at) for name, at in self._held.items()}
+        )
         products = np.array([(np.vdot(data, templates), np.vdot(templates, weights * templates)) for templates in each])
-        return products[:, 0], products[:, 1].real
-
-    def _draw_phases(self, samples: Columns) -> tuple[Real, Real]:
-        """Phases, and the log likelihood that they were drawn by."""
-        rng = self.problem.rng
-        match, power = self._inner_products(samples)
-        miss = rng.vonmises(0, np.abs(match))
-        phases = (miss - np.angle(match)) / 2 + np.pi * rng.integers(2, size=len(match))
-        return wrapped(phases, self.problem.priors["phase"]), np.abs(match) * np.cos(miss) - power / 2
+        norms = np.sqrt(products[:, 1].real)
+        return products[:, 0] / norms, norms
 
 
 def _pooled(runs: list[Nested]) -> Real:

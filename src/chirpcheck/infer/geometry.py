@@ -28,7 +28,7 @@ class Network:
 
     def patterns(self, ra: Real, dec: Real, psi: Real) -> tuple[Real, Real]:
         """F+ and Fx, each (direction, detector). Single precision has the quick sines, and is ample."""
-        ra, dec, twice = (np.asarray(angle, np.float32) for angle in (ra, dec, 2 * psi))
+        ra, dec, twice = np.array([ra, dec, 2 * psi], np.float32)
         sin_ra, cos_ra, sin_dec = np.sin(ra), np.cos(ra), np.sin(dec)
         west = np.array([sin_ra, -cos_ra, np.zeros_like(ra)])
         north = np.array([-sin_dec * cos_ra, -sin_dec * sin_ra, np.cos(dec)])
@@ -45,10 +45,7 @@ class Network:
         The frame's cut in longitude, along x, lies in the plane of the detectors, where they hear least.
         """
         zenith = self.positions[:2].mean(axis=0)
-        if len(self.positions) > 1:
-            pole = self.positions[0] - self.positions[1]
-        else:
-            pole = np.cross(zenith, [0, 0, 1])
+        pole = self.positions[0] - self.positions[1] if len(self.positions) > 1 else np.cross(zenith, [0, 0, 1])
         cut = np.cross(zenith, pole)
         axes = np.array([cut, np.cross(pole, cut), pole])
         return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))

@@ -34,7 +34,7 @@ SPLIT_TOLERANCE = 1e-3
 
 def inclination_factors(cosine: Real) -> tuple[Real, Complex]:
     """The plus and cross amplitudes of a (2, 2) mode, against its face-on amplitude."""
-    return (1 + cosine**2) / 2, -1j * cosine
+    return (1 + cosine**2) / 2, np.asarray(-1j * cosine, complex)
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ class ImportanceSampler:
         return batch
 
     def fill(self, draws: Draws, ess: float, limit: int) -> None:
-        """Draw until there are `ess` effective samples, or `limit` draws in all. Batches grow as the proposal settles."""
+        """Draw up to `ess` effective samples, or `limit` draws in all. Batches grow as the proposal settles."""
         while draws.ess < ess and self.drawn < limit:
             needed = 1.05 * (ess - draws.ess) * draws.size / draws.ess if draws.size else self._size
             most = np.clip(1.5 * draws.size, self._size, 5 * self._size)

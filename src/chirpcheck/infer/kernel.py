@@ -50,7 +50,6 @@ class Sums(NamedTuple):
     phase: NDArray[np.int64]
     rho: Complex
     norm: Real
-    log_integral: Real
 
     @classmethod
     def empty(cls, binaries: int, points: int) -> "Sums":
@@ -59,9 +58,7 @@ class Sums(NamedTuple):
 
         weights = np.empty((binaries, points), np.float32)
         norms = np.ones(binaries)
-        return cls(
-            each(float), each(float), weights, each(int), each(float), each(int), each(complex), norms, each(float)
-        )
+        return cls(each(float), each(float), weights, each(int), each(float), each(int), each(complex), norms)
 
 
 @inlined
@@ -166,7 +163,7 @@ def marginalise(series: Single, gram: Complex, whitener: Complex, points: Points
     """Fill `out`. Points that cannot come within `cut` of a binary's best log weight are skipped."""
     count, (detectors, polarisations) = out.log_weights.shape[1], points.factors.shape[1:]
     orders, window = phases.orders, grid.latest - grid.earliest
-    times, logs, integrals = np.empty(count), np.zeros(count), np.empty(count)
+    times, logs = np.empty(count), np.zeros(count)
     match, power = np.empty(len(orders), np.complex128), np.empty(orders[-1] - orders[0] + 1, np.complex128)
     reduced = np.empty((detectors, polarisations, polarisations, len(power)), np.complex128)
     work = np.empty((3, phases.waves.shape[2]), np.float32)
@@ -196,10 +193,10 @@ def marginalise(series: Single, gram: Complex, whitener: Complex, points: Points
                 rho = math.sqrt(match[0].real ** 2 + match[0].imag ** 2) / norm
                 if peak_log_likelihood(rho, norm, table) < floor:
                     continue
-                integrals[index] = log_integral(rho, norm, table)
+                integral = log_integral(rho, norm, table)
             else:
-                integrals[index] = _over_phases(match, power, phases, table, floor, work)
-            weights[index] = integrals[index] + log_ratio
+                integral = _over_phases(match, power, phases, table, floor, work)
+            weights[index] = integral + log_ratio
             best = max(best, weights[index])
         index, log_total, out.effective_points[binary] = _choose(weights, uniforms[binary, 1])
         out.log_marginal[binary] = log_total - math.log(count) if best > -np.inf else -np.inf
@@ -208,10 +205,9 @@ def marginalise(series: Single, gram: Complex, whitener: Complex, points: Points
         out.point[binary], out.time[binary] = starts[binary] + index, times[index]
         _project(own, reduced, points, starts[binary] + index, times[index], orders, match, power)
         if table.phase_averaged:
-            out.norm[binary], out.log_integral[binary] = math.sqrt(power[0].real), integrals[index]
+            out.norm[binary] = math.sqrt(power[0].real)
             out.rho[binary] = match[0] / out.norm[binary]
         else:
             _over_phases(match, power, phases, table, -np.inf, work)
             phase = _choose(work[2], uniforms[binary, 2])[0]
-            out.phase[binary], out.rho[binary] = phase, work[0, phase]
-            out.norm[binary], out.log_integral[binary] = work[1, phase], work[2, phase]
+            out.phase[binary], out.rho[binary], out.norm[binary] = phase, work[0, phase], work[1, phase]

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import i0e
 
+from chirpcheck.infer.amplitude import draw_amplitudes
 from chirpcheck.infer.arrays import Columns, Real, take
-from chirpcheck.infer.distance import distance_table, draw_distances
+from chirpcheck.infer.distance import distance_table
 from chirpcheck.infer.filters import Filters
 from chirpcheck.infer.kernel import Phases, Sums, marginalise
-from chirpcheck.infer.priors import support, wrapped
+from chirpcheck.infer.priors import wrapped
 from chirpcheck.infer.proposal import Proposal
 from chirpcheck.infer.spaces import Pool, pool_cube
 
@@ -64,7 +64,7 @@ class FastLikelihood:
         for block in self.filters.blocks(columns | {"phase": offsets}):
             rows = block.rows
             psi_shifts[rows] = block.psi_shifts
-            out = Sums(*(values[rows] for values in sums))
+            out = Sums._make(values[rows] for values in sums)
             grid = self.filters.grid
             marginalise(
                 block.series,
@@ -87,29 +87,16 @@ class FastLikelihood:
         That weight is near 0. It trades the table and the uniform time for the user's priors.
         """
         sums, priors, rng = evaluation.sums, self.problem.priors, self.problem.rng
-        rho = np.abs(sums.rho) if self.table.phase_averaged else sums.rho.real.copy()
-        time, distance = priors["geocent_time"], priors["luminosity_distance"]
-        times, log_weight = self.filters.gps_times(sums.time), -sums.log_integral
-        with np.errstate(divide="ignore"):
-            if not time.is_fixed:
-                log_weight += np.log(time.prob(times) * np.ptp(self.filters.window))
-            if distance.is_fixed:
-                distances = np.full(len(rho), support(distance)[0])
-            else:
-                distances, log_density = draw_distances(rho, sums.norm, rng.random(len(rho)), self.table)
-                log_weight += np.log(distance.prob(distances)) - log_density
-        x = sums.norm / distances
-        log_likelihood = x * (rho - x / 2)
-        log_weight += log_likelihood
-        if self.table.phase_averaged:
-            (order,), miss = self.harmonics.orders, rng.vonmises(0, rho * x)
-            phases = (miss - np.angle(sums.rho) + 2 * np.pi * rng.integers(order, size=len(rho))) / order
-            log_weight += np.log(i0e(rho * x))
-            log_likelihood += rho * x * (np.cos(miss) - 1)
-        else:
-            phases = evaluation.phase_offsets + 2 * np.pi * sums.phase / self._phases.waves.shape[2]
-        drawn = take(evaluation.pool.columns, sums.point) | {"geocent_time": times, "luminosity_distance": distances}
-        drawn["phase"] = phases if priors["phase"].is_fixed else wrapped(phases, priors["phase"])
+        amplitudes = draw_amplitudes(sums.rho, sums.norm, self.table, priors, self.harmonics.orders[0], rng)
+        times, log_weight = self.filters.gps_times(sums.time), amplitudes.log_weight
+        if not priors["geocent_time"].is_fixed:
+            with np.errstate(divide="ignore"):
+                log_weight += np.log(priors["geocent_time"].prob(times) * np.ptp(self.filters.window))
+        phases = evaluation.phase_offsets + 2 * np.pi * sums.phase / self._phases.waves.shape[2]
+        phases = phases if priors["phase"].is_fixed else wrapped(phases, priors["phase"])
+        drawn = (
+            take(evaluation.pool.columns, sums.point) | {"geocent_time": times, "phase": phases} | amplitudes.columns
+        )
         if evaluation.psi_shifts.any():
             drawn["psi"] = wrapped(drawn["psi"] + evaluation.psi_shifts, priors["psi"])
-        return evaluation.columns | drawn, log_likelihood, log_weight
+        return evaluation.columns | drawn, amplitudes.log_likelihood, log_weight

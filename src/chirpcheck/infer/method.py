@@ -11,11 +11,17 @@ from chirpcheck.campaign.settings import Waveform
 from chirpcheck.errors import InputError
 from chirpcheck.infer.harmonics import Harmonics, find_harmonics
 from chirpcheck.infer.parameters import with_source
-from chirpcheck.infer.priors import constraint_names, fixed_values, free_names, is_joint, is_periodic, is_precessing
+from chirpcheck.infer.priors import (
+    EXTRINSIC,
+    distance_obstacle,
+    fixed_values,
+    free_names,
+    is_periodic,
+    is_precessing,
+)
 from chirpcheck.infer.waveforms import is_frequency_domain
 
 Method = Literal["fast", "general"]
-EXTRINSIC = {"ra", "dec", "psi", "geocent_time", "phase", "luminosity_distance", "theta_jn", "cos_theta_jn"}
 
 
 def harmonics_of(waveform: Waveform, analysis: Analysis, priors: PriorDict) -> Harmonics | None:
@@ -40,13 +46,8 @@ def choose_method(analysis: Analysis, priors: PriorDict) -> tuple[Method, str]:
 
 
 def _obstacle(analysis: Analysis, priors: PriorDict) -> str | None:
-    constraints = constraint_names(priors)
-    if is_joint(priors):
-        return "the prior ties parameters to each other"
-    if "luminosity_distance" not in priors.keys() - constraints or any(name.endswith("_source") for name in priors):
-        return "the prior is not in luminosity distance and detector-frame masses"
-    if tied := sorted((EXTRINSIC | {"redshift", "comoving_distance"}) & set(constraints)):
-        return f"the prior has a constraint on {tied[0]}"
+    if obstacle := distance_obstacle(priors):
+        return obstacle
     if not (priors["phase"].is_fixed or is_periodic(priors["phase"])):
         return "the prior on phase is neither fixed nor uniform over the circle"
     if not set(free_names(priors)) - EXTRINSIC:

@@ -30,7 +30,7 @@ class NoiseModel:
         self._gated = {}
         for index, detector in enumerate(observation.detectors):
             times = [
-                np.arange(-gate.width / 2, gate.width / 2, 1 / segment.sample_rate) + gate.offset
+                np.arange(-gate.width / 2, gate.width / 2, 0.25 / segment.f_high) + gate.offset
                 for gate in analysis.recover.gate
                 if gate.detector == detector
             ]
@@ -68,7 +68,7 @@ class NoiseModel:
         return -(self.segments + 1) * float(np.log1p(power / self.segments).sum())
 
     def gaussian_stand_in(self, templates: Complex | None = None, stiffness: float = 1.0) -> Observation:
-        """Data and a PSD whose Gaussian likelihood has this one's slope at `templates`, and `stiffness` times its curvature.
+        """A Gaussian likelihood with this one's slope at `templates`, and `stiffness` times its curvature.
 
         Before any fit is known (None), bins are only weighted down where the data are loud.
         """
@@ -95,4 +95,4 @@ class NoiseModel:
 
 def _impulse_basis(frequencies: Real, whitening: Real, times: Real) -> Real:
     impulses = whitening * np.exp(-2j * np.pi * np.outer(times, frequencies))
-    return np.asarray(orth(impulses.view(float).T, rcond=1e-3))
+    return np.asarray(orth(impulses.view(float).T, rcond=1e-4))

@@ -7,6 +7,7 @@ from chirpcheck.infer.arrays import Real
 from chirpcheck.infer.parameters import PRECESSION
 
 NEGLIGIBLE = 1e-12
+EXTRINSIC = {"ra", "dec", "psi", "geocent_time", "phase", "luminosity_distance", "theta_jn", "cos_theta_jn"}
 
 
 def free_names(priors: PriorDict) -> list[str]:
@@ -28,6 +29,18 @@ def constraint_names(priors: PriorDict) -> list[str]:
 def is_joint(priors: PriorDict) -> bool:
     """Some parameter's prior depends on another parameter."""
     return any(hasattr(prior, "condition_func") or hasattr(prior, "dist") for prior in priors.values())
+
+
+def distance_obstacle(priors: PriorDict) -> str | None:
+    """Why distance cannot be integrated out on its own, if so."""
+    constraints = set(constraint_names(priors))
+    if is_joint(priors):
+        return "the prior ties parameters to each other"
+    if "luminosity_distance" not in priors.keys() - constraints or any(name.endswith("_source") for name in priors):
+        return "the prior is not in luminosity distance and detector-frame masses"
+    if tied := sorted((EXTRINSIC | {"redshift", "comoving_distance"}) & constraints):
+        return f"the prior has a constraint on {tied[0]}"
+    return None
 
 
 def support(prior: Prior) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """The fast path's split of the parameters into those that are sampled and those that are summed over."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from chirpcheck.infer.arrays import Columns, Real
@@ -42,7 +43,7 @@ class Pool:
         self.scores, log_ratios = proposal.draw(size, problem.rng)
         self.columns, _ = cube(ndtr(self.scores))
         ra, dec, psi = (self.columns[name] for name in DIRECTION)
-        factors = np.stack(problem.network.patterns(ra, dec, psi), axis=-1)
+        factors: NDArray[np.inexact] = np.stack(problem.network.patterns(ra, dec, psi), axis=-1)
         if quadrupole:
             cosine = self.columns.get("cos_theta_jn")
             plus, cross = inclination_factors(np.cos(self.columns["theta_jn"]) if cosine is None else cosine)

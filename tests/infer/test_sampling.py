@@ -1,0 +1,85 @@
+"""The pieces of importance sampling, against answers in closed form."""
+
+import numpy as np
+import pytest
+from bilby.core.prior import LogUniform, PowerLaw
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from scipy.special import ndtr
+
+from chirpcheck.infer.coordinates import Cube
+from chirpcheck.infer.distance import distance_table, draw_distances
+from chirpcheck.infer.proposal import Proposal
+from chirpcheck.infer.weights import effective_size, normalised, pareto_k, thinning_threshold
+
+
+@pytest.mark.parametrize(
+    ("waveform", "prior"),
+    [
+        ("IMRPhenomXAS", {"chi_1": "TruncatedGaussian(0.2, 0.3, -0.5, 0.9)", "chi_2": "Uniform(0, 0.3)"}),
+        ("IMRPhenomXP", {"a_1": "PowerLaw(1, 0, 0.9)"}),
+        ("IMRPhenomXAS", {"mass_1": "Constraint(30, 50)"}),
+    ],
+)
+def test_straightened_coordinates_keep_the_prior(event, waveform, prior):
+    problem, rng = event(waveform, prior=prior).problem(), np.random.default_rng(0)
+    cube = Cube(problem.priors, problem.priors.keys(), problem.network, "Planck15")
+    columns, log_density = cube(rng.random((200_000, len(cube))))
+    assert np.exp(log_density).mean() == pytest.approx(np.exp(cube.log_allowed), rel=0.02)
+    expected = {name: problem.priors[name].rescale(rng.random(200_000)) for name in cube.names}
+    allowed = np.ones(200_000, bool) & np.asarray(problem.priors.evaluate_constraints(dict(expected)), bool)
+    for name in cube.names:
+        quantiles = np.quantile(expected[name][allowed], [0.1, 0.3, 0.5, 0.7, 0.9])
+        below = normalised(log_density) @ (columns[name][:, None] < quantiles)
+        assert below == pytest.approx([0.1, 0.3, 0.5, 0.7, 0.9], abs=0.01), name
+
+
+@settings(max_examples=40)
+@given(st.floats(-2, 200), st.floats(30, 20_000), st.sampled_from([PowerLaw(2, 100, 5000), LogUniform(10, 600)]))
+def test_distance_draws_integrate_the_likelihood(rho, best_distance, prior):
+    norm, count = max(rho, 1) * best_distance, 4000
+
+    def log_likelihood(distance):
+        return norm / distance * (rho - norm / distance / 2)
+
+    uniforms = (np.arange(count) + 0.5) / count
+    distances, log_density = draw_distances(
+        np.full(count, rho), np.full(count, norm), uniforms, distance_table(prior, False)
+    )
+    # The grid crowds at both edges, where a fit beyond the prior piles up.
+    grid = prior.minimum + prior.width * (1 - np.cos(np.linspace(0, np.pi, 200_001))) / 2
+    peak = log_likelihood(grid).max()
+    expected = np.trapezoid(np.exp(log_likelihood(grid) - peak) * prior.prob(grid), grid)
+    weights = np.exp(log_likelihood(distances) - peak - log_density) * prior.prob(distances)
+    assert weights.mean() == pytest.approx(expected, rel=0.02)
+
+
+def test_a_proposal_learns_a_curved_ridge_and_reports_its_true_density():
+    rng = np.random.default_rng(0)
+
+    def log_likelihood(points):
+        unit = ndtr(points)
+        ridge = stats.norm.logpdf(unit[:, 1], 0.4 + 0.4 * (unit[:, 0] - 0.5) ** 2, 0.002)
+        across_the_cut = stats.vonmises.logpdf(2 * np.pi * unit[:, 2], 8) + np.log(2 * np.pi)
+        return ridge + across_the_cut + stats.norm.logpdf(points[:, 3], 1, 1) - stats.norm.logpdf(1, 0, np.sqrt(2))
+
+    points = rng.standard_normal((400_000, 4))
+    proposal = Proposal.fit(points, normalised(log_likelihood(points)), 3, 3, rng, straighten=True, periodic=[2])
+    points, log_ratios = proposal.draw(40_000, rng)
+    weights = np.exp(log_ratios + log_likelihood(points))
+    assert weights.mean() == pytest.approx(1, abs=0.02)
+    assert effective_size(weights) > 0.5 * len(weights)
+
+
+@given(st.integers(0, 1000), st.floats(0.3, 2), st.floats(0.1, 0.9))
+def test_thinning_leaves_the_size_asked_for(seed, spread, share):
+    weights = normalised(spread * np.random.default_rng(seed).standard_normal(2000))
+    size = share * effective_size(weights)
+    expected_squares = weights @ np.maximum(weights, thinning_threshold(weights, size))
+    assert 1 / expected_squares == pytest.approx(size, rel=1e-6)
+
+
+@pytest.mark.parametrize("shape", [0.1, 0.5, 1.0])
+def test_pareto_k_finds_the_tail(shape):
+    assert pareto_k(stats.genpareto.rvs(shape, size=400_000, random_state=0)) == pytest.approx(shape, abs=0.12)
