@@ -11,11 +11,10 @@ include { SUMMARISE } from './modules/summarise'
 include { REPORT    } from './modules/report'
 include { RECORD    } from './modules/record'
 
-include { help ; refuse                          } from './modules/support/parameters'
-include { submission ; sourceParts               } from './modules/support/submission'
-include { readBatches ; workFor ; after          } from './modules/support/batches'
-include { claim ; gather ; gatherAll ; conclude  } from './modules/support/results'
-include { history                                } from './modules/support/history'
+include { help ; refuse                                         } from './modules/support/parameters'
+include { submission ; sourceParts                              } from './modules/support/submission'
+include { readBatches ; workFor ; after                         } from './modules/support/batches'
+include { claim ; gatherAll ; gatherListed ; history ; conclude } from './modules/support/run'
 
 workflow {
     if (params.help.toString() == 'true') {
@@ -46,7 +45,7 @@ workflow CAMPAIGN {
 
     SUMMARISE(plan, measurements, records, source)
     def summary = SUMMARISE.out.part
-    def shown = SUMMARISE.out.shown.map { list -> gather('shown', list.readLines()) }
+    def shown = SUMMARISE.out.shown.map { list -> gatherListed(list) }
     def report = REPORT(plan, summary, shown, records, source)
     def store = RECORD(plan, summary, report, records, report.map { _part -> history() }, source)
     plan.combine(summary).combine(report).combine(store).map { parts -> conclude(parts) }

@@ -1,13 +1,19 @@
 // A batch is a map of PLAN's batch.json, with the parts of the results folder that it has collected so far.
 
-include { gather ; noteProgress ; publish } from './results'
-include { largestBatch } from './task'
+include { gather ; pipelineInfo ; publish ; replace } from './results'
+include { largestBatch ; runFolder } from './task'
+
+// What `chirpcheck status` and the progress bar read.
+def noteProgress(facts) {
+    def progress = facts + [started: workflow.start.toString(), journals: runFolder().resolve('journals').toUriString()]
+    replace(pipelineInfo('progress.json')) { path -> path.text = groovy.json.JsonOutput.toJson(progress) }
+}
 
 def readBatches(folder) {
     def batches = folder.listFiles().sort().collect { path ->
         def batch = new groovy.json.JsonSlurperClassic().parseText(path.resolve('batch.json').text)
         def reused = batch.remove('reused')
-        batch + [name: path.name, folder: path, parts: reused ? [gather("reused-${path.name}", reused)] : []]
+        batch + [name: path.name, folder: path, parts: reused ? [gather(runFolder().resolve("reused-${path.name}"), reused)] : []]
     }
     def largest = ['cpu_seconds', 'memory_mb'].collectEntries { name -> [name, batches.collect { batch -> batch[name] }.max()] }
     largestBatch().text = groovy.json.JsonOutput.toJson(largest)

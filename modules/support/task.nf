@@ -1,7 +1,5 @@
 // How a task starts Python, and the folders that it shares with other tasks.
 
-include { countParameter ; pathParameter ; refuse } from './parameters'
-
 // Nextflow passes these paths to the shell and to the container engine unquoted.
 def isPlain(path) {
     return path.toString() ==~ /[\p{L}\p{N}_.\/+@%=-]+/
@@ -9,7 +7,7 @@ def isPlain(path) {
 
 // Belongs to one results folder, and outlives a run, so that the next finds the recoveries that this one finished.
 def keptFolder() {
-    return workflow.workDir.resolve("kept-${pathParameter('outdir').toUriString().md5()}")
+    return workflow.workDir.resolve("kept-${file(params.outdir.toString(), glob: false).toUriString().md5()}")
 }
 
 def runFolder() {
@@ -25,18 +23,6 @@ def cacheFolder() {
 def sharedFolders() {
     def sharesDisk = workflow.workDir.scheme == 'file' && params.shared_disk.toString() == 'true'
     return sharesDisk ? [CACHE: cacheFolder(), KEPT: keptFolder(), JOURNALS: runFolder().resolve('journals')] : [:]
-}
-
-def prepareTasks() {
-    def unusable = [workflow.workDir, projectDir].find { folder -> folder.scheme == 'file' && !isPlain(folder) }
-    if (unusable) {
-        refuse("tasks cannot run from ${unusable}. Choose a path without spaces or punctuation, or use `chirpcheck run`.")
-    }
-    def needed = workflow.containerEngine == 'apptainer' ? workflow.container : workflow.containerEngine ?: params.setup.prefix
-    if (!needed && !workflow.stubRun) {
-        refuse("the tasks' environment is not installed. Run `chirpcheck setup`, with `--engine native` for -profile native.")
-    }
-    sharedFolders().each { _name, folder -> folder.mkdirs() }
 }
 
 def mounts() {
@@ -66,7 +52,7 @@ def timeFor(task, timesEstimate) {
 
 // A recovery is taken to hang after 100 times the estimate for its batch's average, and never before an hour.
 def hangSeconds(batch) {
-    def minutes = countParameter('unit_minutes')
+    def minutes = params.unit_minutes?.toString()?.toInteger()
     return minutes ? 60 * minutes : Math.max(3600d, 100d * batch.cpu_seconds / batch.recover).toLong()
 }
 

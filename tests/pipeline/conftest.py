@@ -104,8 +104,13 @@ def nextflow(installed):
 
     def command(parser):
         if parser == "old":
-            return ["env", "NXF_DISABLE_PARAMS_TYPE_DETECTION=true", nextflow_script(PIPELINE, home())]
-        return ["env", "NXF_SYNTAX_PARSER=v2", nextflow_script(PIPELINE, home(), "nextflow-strict")]
+            return [
+                "env",
+                "NXF_OFFLINE=true",
+                "NXF_DISABLE_PARAMS_TYPE_DETECTION=true",
+                nextflow_script(PIPELINE, home()),
+            ]
+        return ["env", "NXF_OFFLINE=true", "NXF_SYNTAX_PARSER=v2", nextflow_script(PIPELINE, home(), "nextflow-strict")]
 
     return command
 

@@ -54,7 +54,7 @@ def rehearse(script: Path, pipeline: Path) -> None:
         Path(scratch, "campaign.yaml").write_text("name: rehearsal")
         arguments = ["-stub-run", "-profile", "native", "--campaign", "campaign.yaml", "--outdir", "results"]
         environment = {"PATH": os.defpath, "HOME": scratch}
-        command = [script, "run", "pipeline/main.nf", *arguments]
+        command = [str(script), "run", "pipeline/main.nf", *arguments]
         subprocess.run(command, cwd=scratch, env=environment, capture_output=True, check=False)
 
 
