@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from chirpcheck.artifacts.posterior import Posterior
 from chirpcheck.assess.marginal import estimate
 from chirpcheck.errors import InputError
+from chirpcheck.store.changes import machine_changes
 from chirpcheck.store.compare import compare, compare_summaries
 from chirpcheck.store.reruns import record_rerun
 from chirpcheck.store.summary import Summary
@@ -131,6 +132,11 @@ def test_the_source_of_the_stages_without_keys_is_traced_too(two_runs, tmp_path,
 
     comparison = compare(two_runs, edited(two_runs, tmp_path, edit))
     assert (comparison.first_stage, causes(comparison)) == (stage, {("source", file)})
+
+
+def test_another_cpu_is_named_by_the_instructions_that_differ():
+    [change] = machine_changes({"cpu_features": "avx2 avx512f fma"}, {"cpu_features": "avx2 fma"})
+    assert (change.before, change.after) == ("avx512f", "(absent)")
 
 
 def test_a_planted_shift_of_half_a_width_is_different(one_recovery, pipeline, tmp_path, chirpcheck, ask):

@@ -41,6 +41,15 @@ def changes(a: Fingerprint, b: Fingerprint, diverged: str | None) -> list[Change
     return found + versions
 
 
+def machine_changes(first: Mapping[str, str], second: Mapping[str, str]) -> Iterator[Change]:
+    """Of a CPU's long list of instructions, only those that one side lacks."""
+    for name, before, after in differing(first, second):
+        if name == "cpu_features":
+            a, b = set(before.split()), set(after.split())
+            before, after = (" ".join(sorted(words)) or ABSENT for words in (a - b, b - a))
+        yield Change("machine", "plan", name, before, after)
+
+
 def differing(first: Mapping[str, Any], second: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
     for name in sorted(first.keys() | second.keys()):
         before, after = first.get(name), second.get(name)

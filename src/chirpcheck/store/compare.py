@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from chirpcheck.errors import InputError
-from chirpcheck.store.changes import Change, changes, differing
+from chirpcheck.store.changes import Change, changes, machine_changes
 from chirpcheck.store.consistency import Consistency, judge
 from chirpcheck.store.database import STORE, column, connect, open_store, rows
 from chirpcheck.store.files import SUMMARY
@@ -108,7 +108,7 @@ def _compare(a: _Side, b: _Side) -> Comparison:
     first_stage = found[0].stage if found else None
     changed = changes(first, second, first_stage)
     if a.machines and b.machines:
-        changed += [Change("machine", "plan", *change) for change in differing(a.machines, b.machines)]
+        changed += machine_changes(a.machines, b.machines)
     causes = _causes(changed, first_stage)
     outcome: Outcome = "different" if any(item.material for item in found) else "consistent" if found else "identical"
     rest = tuple(change for change in changed if change not in causes)
