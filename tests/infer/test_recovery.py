@@ -161,6 +161,12 @@ def test_phase_is_integrated_in_closed_form_only_for_a_single_harmonic(event, wa
     assert (harmonics.orders, harmonics.quadrupole) == (orders, quadrupole)
 
 
+@pytest.mark.parametrize("settings", [{"sampler": {"walks": 5}}, {"psd": {"marginalise": True}}])
+def test_an_option_that_would_do_nothing_is_refused(event, settings):
+    with pytest.raises(ValueError, match=r"name to dynesty|estimate to mean"):
+        event(**settings)
+
+
 def test_a_prior_that_the_fast_path_cannot_keep_takes_the_general_one(event):
     made = event(prior={"phase": "Uniform(0, 1)"})
     assert choose_method(made.analysis, made.priors) == (
@@ -169,3 +175,8 @@ def test_a_prior_that_the_fast_path_cannot_keep_takes_the_general_one(event):
     )
     with pytest.raises(InputError, match="auto or general"):
         choose_method(event(method="fast").analysis, made.priors)
+
+
+def test_splines_are_never_held_fixed(event):
+    made = event(calibration="marginalised", refine=False)
+    assert choose_method(made.analysis, made.priors)[0] == "general"

@@ -1,6 +1,6 @@
 """How an arm analyses its data."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
@@ -20,6 +20,12 @@ class Sampler(Settings):
     walks: int | None = Field(default=None, ge=2)
     """dynesty's chain length."""
 
+    @model_validator(mode="after")
+    def _has_no_idle_option(self) -> Self:
+        if self.walks is not None and self.name != "dynesty":
+            raise ValueError("only dynesty has walks. Remove it, or set name to dynesty")
+        return self
+
 
 class PsdChoice(Settings):
     estimate: Literal["known", "mean", "median"] = "known"
@@ -32,6 +38,12 @@ class PsdChoice(Settings):
     @classmethod
     def _from_estimate(cls, value: Any) -> Any:
         return expand_word(value, "estimate")
+
+    @model_validator(mode="after")
+    def _has_an_uncertainty(self) -> Self:
+        if self.marginalise and self.estimate == "known":
+            raise ValueError("a known PSD has no uncertainty to marginalise. Set estimate to mean or median")
+        return self
 
 
 class CalibrationModel(Settings):
@@ -82,6 +94,10 @@ class Recover(Settings):
     """`false` stops a recovery from repairing itself, for arms that test the sampler."""
     min_matched_filter_snr: NonNegativeFloat = 0.0
     """Selection on the data: where the best fit is quieter, the recovery is `not_selected`."""
+
+    @property
+    def has_splines(self) -> bool:
+        return self.calibration.kind == "marginalised" or self.discrepancy is not None
 
 
 class Analysis(Settings):

@@ -150,7 +150,7 @@ class Conversion:
         if given and not options and given.text.lower() not in ("default", "dynestydefault"):
             self.config.left[given.key] = given
         for key, setting in options.items():
-            if key in SAMPLER_OPTIONS:
+            if key in SAMPLER_OPTIONS and (SAMPLER_OPTIONS[key] != "walks" or sampler["name"] == "dynesty"):
                 sampler[SAMPLER_OPTIONS[key]] = setting.number()
             else:
                 self.config.left[setting.key] = setting

@@ -14,7 +14,7 @@ from chirpcheck.infer.binning import Binning
 from chirpcheck.infer.check import Checked, ExactCheck
 from chirpcheck.infer.filters import Filters
 from chirpcheck.infer.harmonics import Harmonics
-from chirpcheck.infer.importance import Batch, Draws, ImportanceSampler
+from chirpcheck.infer.importance import Batch, Draws, ImportanceSampler, Style
 from chirpcheck.infer.integrator import Integrator
 from chirpcheck.infer.marginal import FastLikelihood
 from chirpcheck.infer.parameters import with_source
@@ -72,7 +72,7 @@ class FastPath:
         nodes = explored.scores[:, len(cube) :]
         nodes[:] = self.rng.standard_normal(nodes.shape)
         size = max(1000, 200 * len(cube), 100 * nodes.shape[1])
-        sampler = ImportanceSampler(self.integrator.batch, explored, cube, size, self.rng)
+        sampler = ImportanceSampler(self.integrator.batch, explored, cube, Style(size), self.rng)
         self._anneal(sampler)
         for attempt in range(ATTEMPTS):
             self._focus(sampler.recent[-1], tightness=4.0**-attempt)

@@ -10,7 +10,7 @@ from chirpcheck.infer.arrays import Columns, Complex, Real, take
 from chirpcheck.infer.coordinates import EDGE, Cube
 from chirpcheck.infer.distance import distance_table, log_integrals
 from chirpcheck.infer.harmonics import Harmonics
-from chirpcheck.infer.importance import Batch, Draws, ImportanceSampler
+from chirpcheck.infer.importance import Batch, Draws, ImportanceSampler, Style
 from chirpcheck.infer.priors import distance_obstacle, is_periodic
 from chirpcheck.infer.problem import Problem, Solution
 from chirpcheck.infer.proposal import Proposal
@@ -18,8 +18,8 @@ from chirpcheck.infer.samplers import Effort, Nested, Target, sample
 from chirpcheck.infer.weights import effective_size, normalised, pareto_k, thinning_threshold
 
 MOST_RUNS = 6
-LEARNING_BATCHES = 6
-"""Batches in which the proposal spreads into the tails, before any is kept."""
+LEARNING_POWERS = (0.3, 0.3, 0.45, 0.45, 0.7, 0.7, 1.0, 1.0)
+"""Of the likelihood, for the batches that are not kept. At a low power, faint tails are broad and easy to find."""
 
 
 class GeneralPath:
@@ -27,7 +27,7 @@ class GeneralPath:
 
     def __init__(self, problem: Problem, harmonics: Harmonics | None) -> None:
         self.problem, self.exact, priors = problem, problem.exact, problem.priors
-        self.table, self._held = None, {}
+        self.table, self._held, self._power = None, {}, 1.0
         if self.exact.noise.is_gaussian and distance_obstacle(priors) is None:
             averaged = harmonics is not None and harmonics.orders == (2,) and is_periodic(priors["phase"])
             self.table = distance_table(priors["luminosity_distance"], averaged)
@@ -69,10 +69,13 @@ class GeneralPath:
         wanted, rng = self.problem.analysis.recover.sampler.ess, self.problem.rng
         scores = ndtri(np.clip(nested.points, EDGE, 1 - EDGE))
         first = Batch(len(scores), scores, {}, nested.log_weights, nested.log_likelihoods)
-        sampler, draws = ImportanceSampler(self._batch, first, self.cube, 1000 * len(self.cube), rng), Draws()
-        for _ in range(LEARNING_BATCHES):
-            sampler.draw()
-        sampler.fill(draws, 1.2 * wanted, max(self.exact.calls, 200 * wanted))
+        # With sky and orientation sampled, the posterior has many thin arms.
+        style = Style(2000 * len(self.cube), components=100, wider=0.55)
+        sampler, draws = ImportanceSampler(self._batch, first, self.cube, style, rng), Draws()
+        for power in LEARNING_POWERS:
+            self._power = power
+            sampler.draw(power)
+        sampler.fill(draws, 1.2 * wanted, sampler.drawn + max(self.exact.calls, 200 * wanted))
         if draws.ess < 1.2 * wanted:
             return None
         weights = normalised(draws.log_weights)
@@ -84,9 +87,9 @@ class GeneralPath:
 
     def _batch(self, proposal: Proposal, size: int) -> Batch:
         scores, log_ratios = proposal.draw(size, self.problem.rng)
-        log_likelihoods = self._log_likelihood(ndtr(scores))
+        log_likelihoods = self._power * self._log_likelihood(ndtr(scores))
         kept = np.isfinite(log_likelihoods)
-        return Batch(size, scores[kept], {}, (log_ratios + log_likelihoods)[kept], log_likelihoods[kept])
+        return Batch(size, scores[kept], {}, (log_ratios + log_likelihoods)[kept], log_likelihoods[kept], self._power)
 
     def _solution(self, points: Real, weights: Real, log_evidence: float, error: float) -> Solution:
         samples, log_weights = self._parameters(points)[0], np.log(weights)

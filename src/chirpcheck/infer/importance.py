@@ -18,6 +18,13 @@ MEMORY = 8
 
 
 @dataclass(frozen=True)
+class Style:
+    batch_size: int
+    components: int = 24
+    wider: float = WIDER
+
+
+@dataclass(frozen=True)
 class Batch:
     """`size` draws, with one entry for each that had any weight."""
 
@@ -30,9 +37,9 @@ class Batch:
     """Of the likelihood that the weights are for."""
 
     def training_weights(self, power: float) -> Real:
-        """For a little less than this power of the likelihood, flattened if need be, and summing to their ESS."""
+        """For this power of the likelihood, flattened if need be, and summing to their ESS."""
         least = min(12 * self.scores.shape[1], len(self.scores) / 8)
-        weights, _ = flattened(self.log_weights + (WIDER * power / self.power - 1) * self.log_likelihoods, least)
+        weights, _ = flattened(self.log_weights + (power / self.power - 1) * self.log_likelihoods, least)
         return weights * effective_size(weights)
 
     @property
@@ -73,17 +80,29 @@ class ImportanceSampler:
     """`evaluate` draws a batch of a given size from a proposal. Scores are the cube's, then any spline nodes'."""
 
     def __init__(
-        self, evaluate: Callable[[Proposal, int], Batch], first: Batch, cube: Cube, size: int, rng: np.random.Generator
+        self,
+        evaluate: Callable[[Proposal, int], Batch],
+        first: Batch,
+        cube: Cube,
+        style: Style,
+        rng: np.random.Generator,
     ) -> None:
-        self._evaluate, self._cube, self._size, self._rng = evaluate, cube, size, rng
+        self._evaluate, self._cube, self._style, self._size, self._rng = evaluate, cube, style, style.batch_size, rng
         self.recent = [first]
         self.drawn = 0
 
     def draw(self, power: float = 1.0, size: int | None = None) -> Batch:
         scores = np.concatenate([batch.scores for batch in self.recent])
-        weights = np.concatenate([batch.training_weights(power) for batch in self.recent])
+        weights = np.concatenate([batch.training_weights(self._style.wider * power) for batch in self.recent])
         proposal = Proposal.fit(
-            scores, weights, len(self._cube), 3, self._rng, straighten=True, periodic=self._cube.periodic
+            scores,
+            weights,
+            len(self._cube),
+            3,
+            self._rng,
+            straighten=True,
+            periodic=self._cube.periodic,
+            most_components=self._style.components,
         )
         batch = self._evaluate(proposal, size or self._size)
         if not len(batch.log_weights):

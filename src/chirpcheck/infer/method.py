@@ -50,6 +50,8 @@ def _obstacle(analysis: Analysis, priors: PriorDict) -> str | None:
         return obstacle
     if not (priors["phase"].is_fixed or is_periodic(priors["phase"])):
         return "the prior on phase is neither fixed nor uniform over the circle"
+    if analysis.recover.has_splines and not analysis.recover.refine:
+        return "refine: false leaves out the step in which the fast path varies spline nodes"
     if not set(free_names(priors)) - EXTRINSIC:
         return "the prior fixes every mass and spin"
     for waveform in analysis.recover.waveform:
@@ -62,7 +64,6 @@ def estimate_cpu_seconds(analysis: Analysis, priors: PriorDict, method: str) -> 
     """A fit to measured recoveries at an SNR of 20; see docs/benchmarks.md."""
     recover = analysis.recover
     bins = len(band_frequencies(analysis.segment)) / 2000
-    splines = recover.calibration.kind == "marginalised" or recover.discrepancy is not None
     total = 0.0
     for waveform in recover.waveform:
         harmonics = harmonics_of(waveform, analysis, priors)
@@ -71,9 +72,9 @@ def estimate_cpu_seconds(analysis: Analysis, priors: PriorDict, method: str) -> 
         if not is_frequency_domain(waveform):
             exact = 0.05 * analysis.segment.duration / 4
         if method == "general":
-            total += 1e6 * (4 if precessing else 1) * (exact + 2e-4) * max(recover.sampler.ess / 4000, 1)
+            total += (2.5e5 + 3 * recover.sampler.ess) * (8 if precessing else 1) * (exact + 2e-4)
             continue
         call = 5e-5 * orders**1.2 * (2.5 if precessing else 1) if harmonics and harmonics.sparse else exact * orders
-        calls = (4000 + 2.5 * recover.sampler.ess) * (3 if precessing else 1) * (2 if splines else 1)
+        calls = (4000 + 2.5 * recover.sampler.ess) * (3 if precessing else 1) * (2 if recover.has_splines else 1)
         total += 0.6 + calls * call + 1.2 * recover.sampler.ess * exact
     return total * (len(analysis.detectors) + 4) / 6

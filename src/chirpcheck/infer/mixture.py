@@ -11,8 +11,8 @@ from chirpcheck.infer.weights import effective_size, resample
 PRIOR_SHARE, BROAD_SHARE, BROAD_SCALE = 0.02, 0.15, 1.7
 """Some draws come from the prior and from widened components, so that what the fit missed has bounded weights."""
 FIT_STEPS = 12
-FIT_POINTS = 250
-"""The most points that a fit uses, for each term of a component."""
+FIT_POINTS = 10
+"""The most points that a fit uses, for each parameter of the mixture."""
 
 
 def log_normal(points: Real) -> Real:
@@ -41,7 +41,7 @@ class Mixture:
     @classmethod
     def fit(cls, points: Real, weights: Real, components: int, rng: np.random.Generator) -> Self:
         """Expectation-maximisation with weights, which scikit-learn's mixtures do not take."""
-        most = FIT_POINTS * (points.shape[1] + 1) * (points.shape[1] + 2) // 2
+        most = FIT_POINTS * max(components, 24) * (points.shape[1] + 1) * (points.shape[1] + 2) // 2
         if len(points) > most:
             rows, counts = np.unique(resample(weights, most, rng), return_counts=True)
             points, weights = points[rows], counts.astype(float)

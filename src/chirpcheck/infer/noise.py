@@ -26,7 +26,7 @@ class NoiseModel:
         self.observation = observation
         self.whitening = np.sqrt(4 / (segment.duration * observation.psd))
         """Whitened noise has unit variance in the real and in the imaginary part."""
-        self.segments = effective_segments(psd) if psd.marginalise and psd.estimate != "known" else None
+        self.segments = effective_segments(psd) if psd.marginalise else None
         self._gated = {}
         for index, detector in enumerate(observation.detectors):
             times = [

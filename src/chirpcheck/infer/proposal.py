@@ -96,6 +96,7 @@ class Proposal:
         *,
         straighten: bool = False,
         periodic: Sequence[int] = (),
+        most_components: int = 24,
     ) -> Self:
         size, weights = effective_size(weights), weights / weights.sum()
         cuts = {
@@ -105,7 +106,7 @@ class Proposal:
         ridges, straight = _ridges(leading, weights) if straighten else (), leading.copy()
         for ridge in ridges:
             straight[:, ridge.target] -= ridge(leading)
-        components = int(np.clip(size / samples_per_parameter / ((mixed + 1) * (mixed + 2) / 2), 1, 24))
+        components = int(np.clip(size / samples_per_parameter / ((mixed + 1) * (mixed + 2) / 2), 1, most_components))
         mixture = Mixture.fit(straight, weights, components, rng).defended()
         design = _with_constant(leading)
         slopes = _regress(design, rest, weights)
