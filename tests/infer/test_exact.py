@@ -96,6 +96,6 @@ def test_source_frame_masses_use_the_campaigns_cosmology():
 
     distance = WMAP9.luminosity_distance([0.5]).value
     source = {"mass_1_source": np.array([30.0]), "mass_2_source": np.array([20.0]), "luminosity_distance": distance}
-    derived = with_derived(source, 20, "WMAP9")
+    derived = with_derived(source, "WMAP9")
     assert (derived["redshift"][0], derived["total_mass"][0]) == pytest.approx((0.5, 75), rel=1e-6)
-    assert with_derived(source, 20, "Planck15")["total_mass"][0] != pytest.approx(75, rel=1e-3)
+    assert with_derived(source, "Planck15")["total_mass"][0] != pytest.approx(75, rel=1e-3)

@@ -32,7 +32,7 @@ def _derived(columns: Mapping[str, Floats], cosmology: str) -> Columns:
     if sum(name.removesuffix("_source") in (*MASSES, "mass_ratio", "symmetric_mass_ratio") for name in columns) < 2:
         return dict(columns)
     stale = [f"{name}_source" for name in MASSES if name in columns] + ["redshift"] * ("luminosity_distance" in columns)
-    return with_derived({name: values for name, values in columns.items() if name not in stale}, 0.0, cosmology)
+    return with_derived({name: values for name, values in columns.items() if name not in stale}, cosmology)
 
 
 def _prior_draws(priors: Any, cosmology: str) -> Columns:

@@ -57,7 +57,7 @@ class Model:
         return prior_quantiles(self.draws)
 
     def derive(self, columns: Mapping[str, Floats]) -> dict[str, Floats]:
-        return with_viewing_angle(with_derived(columns, self.analysis.segment.f_ref, self.analysis.cosmology))
+        return with_viewing_angle(with_derived(columns, self.analysis.cosmology))
 
     def full_truth(self, truth: Mapping[str, float]) -> dict[str, float]:
         columns = self.derive({name: np.array([value]) for name, value in truth.items()})

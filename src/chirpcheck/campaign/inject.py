@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from chirpcheck.campaign.parameters import Parameters
-from chirpcheck.campaign.settings import DetectorName, File, Settings, Waveform, expand_word
+from chirpcheck.campaign.settings import CalibrationSpline, DetectorName, File, Settings, Waveform, expand_word
 
 
 class Glitch(Settings):
@@ -60,20 +60,11 @@ class Noise(Settings):
         return expand_word(value, "kind")
 
 
-class CalibrationError(Settings):
+class CalibrationError(CalibrationSpline):
     kind: Literal["nominal", "fixed", "drawn"] = "fixed"
     amplitude: PositiveFloat = 1.0
     """The recorded signal is amplitude * exp(i phase) times the true one."""
     phase: float = 0.0
-    nodes: int = Field(default=5, ge=4, le=20)
-    """Spline nodes of a drawn error."""
-    envelope: dict[DetectorName, File] = Field(default_factory=dict)
-    """Envelopes to draw from, in place of the detectors' own."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_kind(cls, value: Any) -> Any:
-        return expand_word(value, "kind")
 
     @model_validator(mode="after")
     def _uses_what_it_states(self) -> Self:

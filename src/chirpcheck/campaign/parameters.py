@@ -14,7 +14,8 @@ def spin_names(body: str) -> tuple[str, ...]:
 MASS_SCALES = ("mass_1", "mass_2", "chirp_mass", "total_mass")
 MASS_RATIOS = ("mass_ratio", "symmetric_mass_ratio")
 MASSES = (*MASS_SCALES, *MASS_RATIOS, *(f"{name}_source" for name in MASS_SCALES))
-DISTANCES = ("luminosity_distance", "redshift", "comoving_distance", "network_snr")
+TRUE_DISTANCES = ("luminosity_distance", "redshift", "comoving_distance")
+DISTANCES = (*TRUE_DISTANCES, "network_snr")
 SPINS = (*spin_names("1"), *spin_names("2"))
 SPIN_AZIMUTHS = ("phi_12", "phi_jl")
 ANGLES = ("theta_jn", "cos_theta_jn", "psi", "phase", "ra", "dec")
@@ -38,13 +39,16 @@ OTHER_NAMES = {
 }
 
 
-def suggestion(word: str, known: Collection[str]) -> str:
-    """What to write in place of a word that is not known."""
+def nearest_name(word: str, known: Collection[str]) -> str | None:
     spellings = {name.lower(): name for name in known}
     spellings |= {other: name for other, name in OTHER_NAMES.items() if name in known and other not in spellings}
-    if nearest := difflib.get_close_matches(word[:100].lower(), spellings, n=1):
-        return f"did you mean {spellings[nearest[0]]}?"
-    return f"use one of {', '.join(known)}"
+    return next((spellings[near] for near in difflib.get_close_matches(word[:100].lower(), spellings, n=1)), None)
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    """What to write in place of a word that is not known."""
+    nearest = nearest_name(word, known)
+    return f"did you mean {nearest}?" if nearest else f"use one of {', '.join(known)}"
 
 
 def one_of(known: Collection[str], noun: str) -> AfterValidator:

@@ -4,7 +4,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
-from chirpcheck.campaign.settings import Detector, DetectorName, File, Prior, Segment, Settings, Waveform, expand_word
+from chirpcheck.campaign.settings import (
+    CalibrationSpline,
+    Detector,
+    DetectorName,
+    Prior,
+    Segment,
+    Settings,
+    Waveform,
+    expand_word,
+)
 
 
 class Sampler(Settings):
@@ -46,16 +55,8 @@ class PsdChoice(Settings):
         return self
 
 
-class CalibrationModel(Settings):
+class CalibrationModel(CalibrationSpline):
     kind: Literal["nominal", "marginalised"] = "marginalised"
-    nodes: int = Field(default=5, ge=4, le=20)
-    envelope: dict[DetectorName, File] = Field(default_factory=dict)
-    """Envelopes to marginalise over, in place of the detectors' own."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_kind(cls, value: Any) -> Any:
-        return expand_word(value, "kind")
 
 
 class Discrepancy(Settings):

@@ -139,3 +139,14 @@ class Prior(Settings):
             return value
         changes = {name: prior for name, prior in value.items() if name != "file"}
         return ({"file": value["file"]} if "file" in value else {}) | ({"changes": changes} if changes else {})
+
+
+class CalibrationSpline(Settings):
+    nodes: int = Field(default=5, ge=4, le=20)
+    envelope: dict[DetectorName, File] = Field(default_factory=dict)
+    """Envelopes for the nodes' distribution, in place of the detectors' own."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_kind(cls, value: Any) -> Any:
+        return expand_word(value, "kind")

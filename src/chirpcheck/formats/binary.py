@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass, field
 
+from chirpcheck.campaign.parameters import MASS_SCALES
 from chirpcheck.formats.columns import CARTESIAN_SPINS
 from chirpcheck.formats.cosmology import with_distance_and_redshift
-from chirpcheck.formats.names import MASS_SCALES, range_problem
+from chirpcheck.formats.names import range_problem
 
 AGREEMENT = 2e-3  # between redundant columns, which are often rounded to a few digits
 DEFAULT_F_REF = 20.0

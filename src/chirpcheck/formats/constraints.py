@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from bilby.gw import conversion
 
+from chirpcheck.campaign.parameters import MASSES, TRUE_DISTANCES
 from chirpcheck.formats.cosmology import with_distance_and_redshift
-from chirpcheck.formats.names import DISTANCES, MASSES, TIDES
+from chirpcheck.formats.names import TIDES
 
-CONSTRAINABLE = (*MASSES, *DISTANCES[:2], *TIDES, "chi_eff", "chi_p", "chi_1", "chi_2", "a_1", "a_2")
+CONSTRAINABLE = (*MASSES, *TRUE_DISTANCES[:2], *TIDES, "chi_eff", "chi_p", "chi_1", "chi_2", "a_1", "a_2")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class ConstrainedQuantities:
         if not self.constrained:
             return values
         names = self.constrained | set(values)
-        if any(name.endswith("_source") or name in DISTANCES[1:] for name in names):
+        if any(name.endswith("_source") or name in TRUE_DISTANCES[1:] for name in names):
             values = with_distance_and_redshift(values, self.cosmology)
         has_tides = not names.isdisjoint(TIDES)
         if has_tides:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
 
+from chirpcheck.campaign.parameters import MASSES, TRUE_DISTANCES, nearest_name
 from chirpcheck.formats.text import shorten
 
 ANY = (-math.inf, math.inf)
@@ -14,13 +14,10 @@ POLAR = (0.0, math.pi)
 # Wide enough for any convention in radians, and narrow enough to catch degrees.
 AZIMUTH = (-2 * math.pi, 4 * math.pi)
 
-MASS_SCALES = ("mass_1", "mass_2", "chirp_mass", "total_mass")
-MASSES = (*MASS_SCALES, *(f"{name}_source" for name in MASS_SCALES), "mass_ratio", "symmetric_mass_ratio")
-DISTANCES = ("luminosity_distance", "redshift", "comoving_distance")
 TIDES = ("lambda_1", "lambda_2", "lambda_tilde", "delta_lambda_tilde")
 
 RANGES: dict[str, tuple[float, float]] = {
-    **dict.fromkeys((*MASSES, *DISTANCES, *TIDES), POSITIVE),
+    **dict.fromkeys((*MASSES, *TRUE_DISTANCES, *TIDES), POSITIVE),
     **dict.fromkeys(("mass_ratio", "a_1", "a_2", "chi_1_in_plane", "chi_2_in_plane"), UNIT),
     **dict.fromkeys(("chi_1", "chi_2", "cos_tilt_1", "cos_tilt_2", "cos_theta_jn"), SIGNED_UNIT),
     **dict.fromkeys(("tilt_1", "tilt_2", "theta_jn"), POLAR),
@@ -35,9 +32,8 @@ SECONDS_IN_A_DAY = 86_400
 
 
 def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
-    spellings = {word.lower(): word for word in known}
-    nearest = get_close_matches(name.lower()[:100], sorted(spellings), n=1, cutoff=0.6)
-    return f"Did you mean {spellings[nearest[0]]}?" if nearest else otherwise
+    nearest = nearest_name(name, list(known))
+    return f"Did you mean {nearest}?" if nearest else otherwise
 
 
 def unknown_parameter(name: str, known: Collection[str]) -> str:

@@ -11,6 +11,7 @@ import bilby
 import numpy as np
 from bilby.core import prior as distributions
 
+from chirpcheck.campaign.parameters import MASS_SCALES, MASSES, TRUE_DISTANCES
 from chirpcheck.campaign.settings import Prior
 from chirpcheck.errors import InputError
 from chirpcheck.formats import names
@@ -31,12 +32,12 @@ ELSEWHERE = {
 }
 # Each group describes one thing, and may hold this many parameters.
 FREEDOMS = (
-    (names.MASSES, 2),
+    (MASSES, 2),
     (("mass_ratio", "symmetric_mass_ratio"), 1),
-    (names.DISTANCES, 1),
+    (TRUE_DISTANCES, 1),
     (names.TIDES, 2),
     (("theta_jn", "cos_theta_jn"), 1),
-    *(((name, f"{name}_source"), 1) for name in names.MASS_SCALES),
+    *(((name, f"{name}_source"), 1) for name in MASS_SCALES),
     *(((f"chi_{body}", f"tilt_{body}", f"cos_tilt_{body}"), 1) for body in "12"),
     *(((f"a_{body}", f"chi_{body}_in_plane"), 1) for body in "12"),
 )

@@ -8,6 +8,7 @@ from bilby.gw import conversion
 from bilby.gw.cosmology import get_cosmology
 from scipy.interpolate import CubicSpline
 
+from chirpcheck.campaign.parameters import MASS_SCALES
 from chirpcheck.infer.arrays import Columns, Real
 
 PRECESSION = ("tilt_1", "tilt_2", "cos_tilt_1", "cos_tilt_2", "chi_1_in_plane", "chi_2_in_plane")
@@ -15,7 +16,6 @@ SPINS = ("a_1", "a_2", "tilt_1", "tilt_2", "phi_12", "phi_jl")
 TIDES = ("lambda_1", "lambda_2")
 SOURCE = ("mass_1", "mass_2", *SPINS, *TIDES, "theta_jn", "phase", "luminosity_distance")
 """What bilby's source models take."""
-MASSES = ("mass_1", "mass_2", "chirp_mass", "total_mass")
 
 
 @cache
@@ -32,7 +32,7 @@ def _in_detector_frame(columns: Mapping[str, Real], cosmology: str) -> Columns:
         result["redshift"] = np.exp(_log_redshift(cosmology)(np.log(result["luminosity_distance"])))
     elif "redshift" in result:
         result["luminosity_distance"] = get_cosmology(cosmology).luminosity_distance(result["redshift"]).value
-    for name in MASSES:
+    for name in MASS_SCALES:
         if (source := result.pop(f"{name}_source", None)) is not None:
             result.setdefault(name, source * (1 + result["redshift"]))
     return result
@@ -61,12 +61,8 @@ def _needs_cosmology(columns: Mapping[str, Real]) -> bool:
     return "redshift" in columns or any(name.endswith("_source") for name in columns)
 
 
-def with_derived(columns: Mapping[str, Real], f_ref: float, cosmology: str) -> Columns:
-    """Add every mass, the redshift and the effective spins and tides, for posteriors and truths alike.
-
-    Spins keep the meaning that they have at `f_ref`, the frequency at which they were given.
-    """
-    del f_ref
+def with_derived(columns: Mapping[str, Real], cosmology: str) -> Columns:
+    """Add every mass, the redshift and the effective spins and tides, for posteriors and truths alike."""
     given = {name: np.asarray(values, dtype=float) for name, values in columns.items()}
     source = with_source(given, cosmology)
     mass_1, mass_2 = source["mass_1"], source["mass_2"]
@@ -85,7 +81,7 @@ def with_derived(columns: Mapping[str, Real], f_ref: float, cosmology: str) -> C
     derived |= {name: source[name] for name in ("theta_jn", "phase", "luminosity_distance") if name in source}
     if "luminosity_distance" in source:
         derived["redshift"] = _in_detector_frame(derived, cosmology)["redshift"]
-        derived |= {f"{name}_source": derived[name] / (1 + derived["redshift"]) for name in MASSES}
+        derived |= {f"{name}_source": derived[name] / (1 + derived["redshift"]) for name in MASS_SCALES}
     if any(name in given for name in PRECESSION):
         in_plane = [source[f"a_{body}"] * np.sin(source[f"tilt_{body}"]) for body in "12"]
         derived |= {name: source[name] for name in SPINS}

@@ -89,6 +89,4 @@ def _mixed(problems: Sequence[Problem], solutions: Sequence[Solution], method: M
     )
     if not selected:
         return Posterior({}, diagnostics)
-    return Posterior(
-        dict(sorted(with_derived(samples, analysis.segment.f_ref, analysis.cosmology).items())), diagnostics
-    )
+    return Posterior(dict(sorted(with_derived(samples, analysis.cosmology).items())), diagnostics)

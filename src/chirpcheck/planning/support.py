@@ -83,5 +83,5 @@ def _derived(binaries: Sequence[Mapping[str, float]], cosmology: str) -> Columns
     names = {name for binary in binaries for name in binary} | {*TIDES, "eccentricity"}
     names -= {"redshift", *FORMULAS, *(name for name in names if name.endswith(("_source", "_tilde")))}
     stated = {name: np.array([binary.get(name, 0.0) for binary in binaries]) for name in sorted(names)}
-    columns = with_derived(stated, 0.0, cosmology)
+    columns = with_derived(stated, cosmology)
     return columns | {name: formula(columns) for name, formula in FORMULAS.items()}
