@@ -11,8 +11,10 @@ from chirpcheck.artifacts.observation import band_bins
 from chirpcheck.campaign.recover import PsdChoice
 from chirpcheck.infer.exact import interferometer
 from chirpcheck.infer.geometry import Network
-from chirpcheck.infer.noise import effective_segments
+from chirpcheck.infer.noise import NoiseModel, effective_segments
 from chirpcheck.infer.parameters import with_derived
+
+MEDIAN_OF_EIGHT = 1 / 8 + 1 / 7 + 1 / 6 + 1 / 5 + 1 / 4 / 2
 
 
 def bilby_likelihood(made):
@@ -54,13 +56,30 @@ def test_the_student_t_likelihood_integrates_out_each_bins_psd(event):
 
     def log_evidence(residuals):
         def bin_density(power):  # The true PSD over the estimate has an inverse gamma posterior.
-            return integrate.quad(lambda s: stats.invgamma.pdf(s, 4, scale=4) * np.exp(-power / s) / s, 0, np.inf)[0]
+            return integrate.quad(lambda s: stats.invgamma.pdf(s, 3, scale=4) * np.exp(-power / s) / s, 0, np.inf)[0]
 
         return sum(np.log(bin_density(power)) for power in (np.abs(residuals * whiten) ** 2 / 2).ravel())
 
     strain = made.observation.strain
     expected = log_evidence(strain - made.exact.templates(made.truth)) - log_evidence(strain)
     assert made.exact.log_likelihood_ratio(made.truth) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("estimate", ["mean", "median"])
+def test_the_student_t_likelihood_gives_honest_widths_for_a_fixed_true_psd(event, estimate):
+    """For a linear signal, squared errors in posterior widths are the score's variance over the curvature."""
+    made = event(psd={"estimate": estimate, "segments": 4 if estimate == "mean" else 8, "marginalise": True})
+    rng, observation, signal = np.random.default_rng(0), made.observation, made.observation.strain / 20
+    scores, curvatures = [], []
+    for _ in range(3000):
+        powers = rng.exponential(size=(made.analysis.recover.psd.segments, *signal.shape))
+        estimated = powers.mean(axis=0) if estimate == "mean" else np.median(powers, axis=0) / MEDIAN_OF_EIGHT
+        noise = np.sqrt(observation.psd) * rng.normal(size=(*signal.shape, 2)).view(complex)[..., 0]
+        model = NoiseModel(replace(observation, strain=noise, psd=observation.psd * estimated), made.analysis)
+        below, above = (model.log_likelihood_ratio(sign * signal) for sign in (-1, 1))
+        scores.append((above - below) / 2)
+        curvatures.append(-above - below)
+    assert np.var(scores) / np.mean(curvatures) == pytest.approx(1, abs=0.08)
 
 
 @pytest.mark.parametrize("segments", [4, 5, 32])

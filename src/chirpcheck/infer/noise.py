@@ -63,9 +63,10 @@ class NoiseModel:
         residual = self.whitened_residual(templates)
         if self.segments is None:
             return -float(np.vdot(residual, residual).real) / 2
-        # Each bin's true PSD is integrated out under a 1/S prior (Talbot and Thrane, arXiv:2006.05292).
+        # Each bin's true PSD is integrated out under a flat prior. Only then does the score's variance equal the
+        # curvature for a fixed true PSD: a 1/S prior leaves squared errors too large by (K + 1) / K.
         power = (residual.real**2 + residual.imag**2) / 2
-        return -(self.segments + 1) * float(np.log1p(power / self.segments).sum())
+        return -self.segments * float(np.log1p(power / self.segments).sum())
 
     def gaussian_stand_in(self, templates: Complex | None = None, stiffness: float = 1.0) -> Observation:
         """A Gaussian likelihood with this one's slope at `templates`, and `stiffness` times its curvature.
@@ -79,9 +80,8 @@ class NoiseModel:
         residual = self.whitened_residual(centre)
         slope, curvature = residual, np.ones(residual.shape)
         if self.segments is not None:
-            damping = self.segments / (self.segments + np.abs(residual) ** 2 / 2)
-            weight = damping * (self.segments + 1) / self.segments
-            slope, curvature = self.ungated(weight * residual), weight if templates is None else weight * damping
+            weight = self.segments / (self.segments + np.abs(residual) ** 2 / 2)
+            slope, curvature = self.ungated(weight * residual), weight if templates is None else weight**2
         if templates is not None:
             curvature = stiffness * curvature * self._ungated_fraction(templates * self.whitening)
         strain = centre + slope / curvature / self.whitening
