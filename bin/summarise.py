@@ -1,8 +1,7 @@
 from pathlib import Path
 
-from chirpcheck.report.shown import shown_posteriors
-
 from chirpcheck.artifacts.paths import PLAN
+from chirpcheck.report.shown import shown_posteriors
 from chirpcheck.stages import summarise
 from chirpcheck.stages.folder import task_folder
 from chirpcheck.stages.task import recorded
