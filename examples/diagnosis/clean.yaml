@@ -5,7 +5,7 @@ detectors:
   H1: {asd: aLIGO_O4_high_asd.txt}
   L1: {asd: aLIGO_O4_high_asd.txt}
 segment: {duration: 4, sample_rate: 1024, f_low: 20, f_high: 512, f_ref: 20, trigger_time: 1126259642.413}
-injections: {from_prior: 30}
+injections: {from_prior: 20}
 control:
   inject: {waveform: IMRPhenomXAS}
   recover: {waveform: IMRPhenomXAS, prior: aligned.prior, sampler: {ess: 250}}

@@ -45,6 +45,19 @@ def test_a_follow_up_plans_as_it_stands_on_the_same_noise(planned, code, level):
         assert settings_of(remedy.change(diagnosed.settings)) in map(settings_of, after.arms)
 
 
+@pytest.mark.parametrize("sampler", [{"name": "dynesty", "walks": 2}, {"name": "nessai_importance", "nlive": 100}])
+def test_a_follow_up_can_change_the_controls_own_sampler(planned, sampler):
+    recover = {"waveform": "IMRPhenomXAS", "prior": "aligned.prior", "sampler": sampler}
+    factors = {"s": {"again": {"recover": {"sampler": {"seed": 1}}}}}
+    before, root = planned(control={"inject": {"waveform": "IMRPhenomXAS"}, "recover": recover}, factors=factors)
+    row = {"arm": "s=again", "code": "sampler", "parameter": "chi_1", "wider_bound": None}
+    (root / "inputs/next.yaml").write_text(campaign_yaml(follow_up_campaign(before, [row])))
+    after = planning.run(root / "inputs/next.yaml", None, set(), "lock", root / "next")
+    twins = {arm.name.removeprefix("test_sampler="): arm.twin for arm in design_of(after).arms}
+    assert twins["longer_run"] == "test_sampler=longer_run_reference"
+    assert twins["other_algorithm"] == "test_sampler=longer_run"
+
+
 def test_the_command_writes_a_campaign_that_reuses_the_recoveries(chirpcheck, zero_noise_results, tmp_path):
     written = chirpcheck("follow-up", zero_noise_results, "--arm", "waveform=[red]other", cwd=tmp_path)
     assert written.returncode == 0, written.stderr

@@ -11,8 +11,9 @@ import numpy as np
 from chirpcheck.assess.marginal import Floats
 from chirpcheck.assess.model import draw_prior
 from chirpcheck.assess.parameters import DERIVED, LIKELIHOOD, is_nuisance
+from chirpcheck.campaign.parameters import MASS_SCALES, MASSES
 from chirpcheck.errors import InputError
-from chirpcheck.infer.parameters import MASSES, with_derived
+from chirpcheck.infer.parameters import with_derived
 
 Columns = dict[str, Floats]
 _drawn: dict[str, Columns] = {}
@@ -29,9 +30,11 @@ def _opened(source: Any) -> Any:
 
 def _derived(columns: Mapping[str, Floats], cosmology: str) -> Columns:
     """Afresh, so that truth and posterior share one cosmology. A model with no binary keeps what it has."""
-    if sum(name.removesuffix("_source") in (*MASSES, "mass_ratio", "symmetric_mass_ratio") for name in columns) < 2:
+    if sum(name in MASSES for name in columns) < 2:
         return dict(columns)
-    stale = [f"{name}_source" for name in MASSES if name in columns] + ["redshift"] * ("luminosity_distance" in columns)
+    stale = [f"{name}_source" for name in MASS_SCALES if name in columns] + ["redshift"] * (
+        "luminosity_distance" in columns
+    )
     return with_derived({name: values for name, values in columns.items() if name not in stale}, cosmology)
 
 

@@ -188,7 +188,7 @@ def _judge(before: Any, after: Any) -> str:
     gone = abs(after.estimate) < getattr(after, "tolerance", 0) + 2 * after.se
     if abs(after.estimate - before.estimate) > 2 * np.hypot(after.se, before.se):
         return "goes" if gone else "changes"
-    return "is unclear" if gone else "stays"
+    return "is unclear" if gone or abs(after.estimate / before.estimate - 1) > 0.25 else "stays"
 
 
 class Evidence:

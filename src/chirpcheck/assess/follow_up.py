@@ -12,6 +12,7 @@ from chirpcheck.assess.design import ArmDesign, design_of
 from chirpcheck.assess.remedies import remedies, settings_of
 from chirpcheck.campaign.arms import MERGED
 from chirpcheck.campaign.model import Campaign, Level
+from chirpcheck.campaign.recover import Sampler
 
 Named = tuple[str, str, Arm]
 """An arm with its factor and level."""
@@ -24,6 +25,8 @@ def _changes(new: BaseModel, old: BaseModel) -> dict[str, Any]:
         if value != before[name]:
             merged = isinstance(getattr(new, name), MERGED)
             changes[name] = _changes(getattr(new, name), getattr(old, name)) if merged else value
+    if isinstance(new, Sampler) and changes:
+        changes["name"] = new.name  # a level's options are checked against the sampler that it names
     return changes
 
 

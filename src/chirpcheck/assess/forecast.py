@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import least_squares
+from scipy.special import ndtr
 
 from chirpcheck.artifacts.measurement import Forecast, Prediction
 from chirpcheck.assess.marginal import Floats, wrap
@@ -141,7 +142,10 @@ def linear_forecast(
     rechecked, refitted = problem.linear(start, 2 * steps)[0], problem.refit(start, steps)
     widths = np.sqrt(np.diag(covariance))
     room = np.minimum(np.minimum(shift, 0) - problem.lower, problem.upper - np.maximum(shift, 0))
-    at_edge = (room < widths) & [has_edges(name) or name == "theta_jn" for name in problem.names]
+    # Cutting a normal distribution off moves its mean by the inverse Mills ratio, in widths.
+    inside = np.clip(room / widths, -5, 10)
+    pull = np.exp(-(inside**2) / 2) / (np.sqrt(2 * np.pi) * ndtr(inside))
+    pull *= [has_edges(name) or name == "theta_jn" for name in problem.names]
 
     predictions = {}
     for name, gradient in _gradients(problem, truth, model, steps).items():
@@ -153,7 +157,7 @@ def linear_forecast(
             "ill-conditioned": condition > WORST_CONDITION,
             "nonlinear": abs(gradient @ refitted - value) > LINEAR_ACCURACY * abs(value) + 0.1 * width,
             "set by the prior": width > 0.5 * np.std(model.draws[name]),
-            "near a prior edge": np.any(at_edge & (np.abs(covariance @ gradient) > 0.5 * width * widths)),
+            "near a prior edge": np.any(pull * np.abs(covariance @ gradient) > 0.1 * width * widths),
         }
         flags = tuple(doubt for doubt, holds in doubts.items() if holds)
         predictions[name] = Prediction(shift=float(wrap(value, PERIODS.get(name, np.nan))), width=width, flags=flags)

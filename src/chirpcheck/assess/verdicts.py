@@ -22,7 +22,11 @@ _DEFAULTS = {"can_pass": True, "inside": False, "bounded": False, "monte_carlo":
 _NUMBERS = ("n", "estimate", "se", "tolerance", "p_value", "clusters", "margin", "score_mean", "score_rms")
 
 
-def _tests(frame: Frame) -> Iterator[tuple[str, str, list[Stratum]]]:
+def _twins(arm: ArmDesign, frames: Mapping[str, Frame]) -> list[str]:
+    return [arm.twin, *_twins(frames[arm.twin].design, frames)] if arm.twin else []
+
+
+def _tests(frame: Frame, frames: Mapping[str, Frame]) -> Iterator[tuple[str, str, list[Stratum]]]:
     """Each test that applies, with the arm that it compares against and the strata that it may use."""
     arm, everything = frame.design, [whole(frame)]
     if arm.ensemble.calibrated:
@@ -34,7 +38,7 @@ def _tests(frame: Frame) -> Iterator[tuple[str, str, list[Stratum]]]:
         return
     if arm.mismatches:
         yield "residual", arm.closure, everything
-    if arm.twin == arm.closure:
+    if arm.closure in _twins(arm, frames):  # the posteriors should be the same, which the sampler test judges
         return
     if arm.ensemble == Ensemble.ZERO_NOISE:
         yield "shift", arm.closure, everything + by_truth(frame)
@@ -80,7 +84,7 @@ def candidates(frame: Frame, frames: Mapping[str, Frame], tolerance: Tolerance) 
     if not arm.ensemble.calibrated and not arm.closure:
         blocks = bool(arm.mismatches) and arm.ensemble != Ensemble.EVENT
         yield _remark(arm, "closure", _without_closure(arm), finished, blocks=blocks)
-    for test, reference, strata in _tests(frame):
+    for test, reference, strata in _tests(frame, frames):
         if len(frames[reference].finished):
             yield run_check(test, Pair(frame, frames[reference]), strata, tolerance)
 
