@@ -40,7 +40,7 @@ def chirp_mass(value: float, low: float, high: float) -> dict[str, Any]:
 LEVELS = {
     "snr_8": {"inject": {"parameters": {"network_snr": 8}}},
     "snr_100": {"inject": {"parameters": {"network_snr": 100}}},
-    "chirp_mass_10": chirp_mass(10, 8, 14) | {"segment": {"duration": 8}},
+    "chirp_mass_10": chirp_mass(10, 8.6, 14) | {"segment": {"duration": 8}},
     "chirp_mass_80": chirp_mass(80, 50, 120),
     "calibration": {"inject": {"calibration": "drawn"}, "recover": {"calibration": "marginalised"}},
     "student_t": {"recover": {"psd": {"estimate": "mean", "segments": 4, "marginalise": True}}},

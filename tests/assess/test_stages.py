@@ -4,9 +4,9 @@ import pytest
 
 from chirpcheck import api
 from chirpcheck.artifacts.paths import data_path
-from chirpcheck.artifacts.plan import Batch
+from chirpcheck.artifacts.plan import Batch, Plan
 from chirpcheck.report.terminal import print_results
-from chirpcheck.stages import residual, summarise
+from chirpcheck.stages import report, residual, summarise
 
 
 def contents(root, *patterns):
@@ -78,3 +78,16 @@ def test_a_recovery_below_the_cut_is_not_a_failure(planned, run_stages):
     _, root = planned({"network_snr": 15}, control={"inject": {"waveform": "IMRPhenomXAS"}, "recover": recover})
     counts = api.load(run_stages(root)).summary["counts"]
     assert (counts["not_selected"], counts["failed"]) == (1, 0)
+
+
+@pytest.mark.parametrize("kept", range(3))
+def test_a_sample_that_leaves_arms_empty_is_summarised_and_reported(zero_noise_results, tmp_path, kept):
+    copy = shutil.copytree(zero_noise_results, tmp_path / "copy")
+    plan = Plan.model_validate_json((copy / "inputs/plan.json").read_bytes())
+    sampled = plan.model_copy(update={"units": plan.units[kept : kept + 1], "sample": 1})
+    (copy / "inputs/plan.json").write_text(sampled.model_dump_json())
+    summarise.run(copy)
+    report.run(copy)
+    print_results(copy)
+    assert list(api.load(copy).table("recoveries").arm) == [plan.units[kept].arm]
+    assert "1 of 1" in (copy / "report.html").read_text()

@@ -67,8 +67,10 @@ def _in_order(content: Content, table: pd.DataFrame) -> pd.DataFrame:
 
 def _sampling(content: Content) -> dict[str, Row]:
     columns = ["ess", "exact_efficiency", "pareto_k", "likelihood_calls", "matched_filter_snr", "searched_area"]
-    groups = content.tables["recoveries"].groupby("arm")[columns]
-    return {row["arm"]: row for row in rows_of(groups.agg(["min", "median", "max"]).pipe(_flat).reset_index())}
+    figures = content.tables["recoveries"].groupby("arm")[columns].agg(["min", "median", "max"])
+    # A sampled rerun can leave an arm with no recovery.
+    figures = _flat(figures.reindex(pd.Index(list(content.arms), name="arm")))
+    return {row["arm"]: row for row in rows_of(figures.reset_index())}
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:
