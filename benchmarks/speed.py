@@ -1,7 +1,7 @@
 """CPU time of a recovery, beside the fastest peer's.
 
     python benchmarks/speed.py A --peer PYTHON     # or B; PYTHON has cogwheel-pe 1.6.0
-    python benchmarks/speed.py variants
+    python benchmarks/speed.py variants             # or network
 
 Ours is the CPU time of a whole `chirpcheck run`, with Nextflow, imports and the exact check, over its repeats. The
 peer's is its set-up and sampling for one event, without imports. The problems and the peer's script are in ../shared.
@@ -113,21 +113,30 @@ def variants() -> None:
     for name, detector in base["detectors"].items():
         detector["envelope"] = f"../data/calibration/GW150914_{name}_CalEnv.txt"
     run(base | {"factors": {"case": LEVELS}})
+
+
+def network() -> None:
+    """Problem A, then a pair of neutron stars, in three detectors."""
+    base = problem("A")
     base["detectors"]["V1"] = {"psd": "../data/psd/AdV_psd.txt"}
-    print("Three detectors:")
-    run(base | {"repeats": 3, "factors": {"case": {"neutron_stars": NEUTRON_STARS}}})
+    run(base | {"repeats": VARIANT_REPEATS})
+    control = {part: base["control"][part] | NEUTRON_STARS[part] for part in ("inject", "recover")}
+    control["recover"]["prior"] = {"file": "aligned.prior"} | control["recover"]["prior"]
+    point = base["injections"]["points"][0] | control["inject"].pop("parameters")
+    segment = base["segment"] | NEUTRON_STARS["segment"]
+    run(base | {"repeats": 2, "segment": segment, "control": control, "injections": {"points": [point]}})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=[*REPEATS, "variants"])
+    parser.add_argument("what", choices=[*REPEATS, "variants", "network"])
     parser.add_argument("--peer", help="a Python that has cogwheel")
     parser.add_argument("--peer-seeds", type=int, default=3)
     options = parser.parse_args()
     print("Warming the caches:")
     run(problem("A"))
-    if options.what == "variants":
-        variants()
+    if options.what not in REPEATS:
+        {"variants": variants, "network": network}[options.what]()
         return
     ours = run(problem(options.what) | {"repeats": REPEATS[options.what]})["cpu_seconds"] / REPEATS[options.what]
     print(f"chirpcheck: {ours:.2f} CPU s a recovery")

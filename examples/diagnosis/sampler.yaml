@@ -8,8 +8,8 @@ segment: {duration: 4, sample_rate: 1024, f_low: 20, f_high: 512, f_ref: 20, tri
 injections:
   points:
     - {chirp_mass: 25, mass_ratio: 0.4, chi_1: 0.4, chi_2: 0, theta_jn: 0.6,
-       psi: 1.1, phase: 1.3, ra: 1.375, dec: -1.2108, network_snr: 60}
-repeats: 3
+       psi: 1.1, phase: 1.3, ra: 1.375, dec: -1.2108, network_snr: 150}
+repeats: 6
 control:
   inject: {waveform: IMRPhenomXAS}
   recover:

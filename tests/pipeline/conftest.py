@@ -148,7 +148,8 @@ def start(installed):
     started = []
 
     def begin(*arguments):
-        command = [sys.executable, "-m", "chirpcheck", *map(str, arguments)]
+        # A shell starts background jobs with SIGINT ignored, and children inherit that.
+        command = ["env", "--default-signal=INT", sys.executable, "-m", "chirpcheck", *map(str, arguments)]
         environment = os.environ | {"PYTHONPATH": str(PIPELINE / "src")}
         started.append(
             subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)

@@ -59,7 +59,7 @@ def test_an_ordinary_user_sets_up_twice_at_once_then_runs_offline_from_a_read_on
         Path(scratch).chmod(0o755)
         home = Path(scratch, "Jane Doe")
         campaign = make_campaign(home / "my campaign")
-        shutil.copytree(repository, home / "clone", ignore=shutil.ignore_patterns(".*", "results*", "work"))
+        shutil.copytree(repository, home / "clone", ignore=shutil.ignore_patterns(".*", "results", "work"))
         succeeds(shell("chown", "-R", user.pw_uid, home))
         as_user = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups", "env", "-C", home]
         as_user += ["-u", "CHIRPCHECK_HOME", f"HOME={home}", "PATH=/usr/bin:/bin"]

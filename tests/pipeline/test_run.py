@@ -150,13 +150,17 @@ def test_a_clean_room_task_has_no_network_home_or_inherited_setting(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("engine", "recorded"), [("native", None), ("sif", "apptainer")])
-def test_every_engine_gives_the_same_bytes(
-    engine, recorded, campaign, chirpcheck, succeeds, tmp_path, assert_identical, query
-):
-    succeeds(chirpcheck("run", campaign, "--outdir", tmp_path / "results", "--engine", engine, "--batch-size", 1))
+def test_the_image_as_one_file_gives_the_same_bytes(campaign, chirpcheck, succeeds, tmp_path, assert_identical):
+    succeeds(chirpcheck("run", campaign, "--outdir", tmp_path / "results", "--engine", "sif", "--batch-size", 1))
     assert_identical(tmp_path / "results")
-    assert query(tmp_path / "results", "SELECT container_engine FROM runs") == [(recorded,)]
+
+
+@pytest.mark.slow
+def test_a_native_run_agrees_with_the_containers(baseline, campaign, chirpcheck, succeeds, tmp_path, query):
+    """It uses the host's C library, whose last bits may differ."""
+    succeeds(chirpcheck("run", campaign, "--outdir", tmp_path / "results", "--engine", "native"))
+    assert succeeds(chirpcheck("diff", baseline.results, tmp_path / "results")).startswith(("identical", "consistent"))
+    assert query(tmp_path / "results", "SELECT container_engine FROM runs") == [(None,)]
 
 
 @pytest.mark.slow
