@@ -19,7 +19,7 @@ MISTAKES = {
     "missing file": ("H1: {asd: aLIGO", "H1: {asd: curves/aLIGO"),
     "ASD given as PSD": ("H1: {asd:", "H1: {psd:"),
     "signal too long": ("chirp_mass: 30", "chirp_mass: 8"),
-    "too many units": ("repeats: 4", "repeats: 1000000"),
+    "too many units": ("repeats: 8", "repeats: 1000000"),
     "too many samples": ("duration: 4", "duration: 100000"),
     "too large a file": ("seed: 1", "seed: 1\n" + "# padding\n" * 200_000),
     "too many values": ("seed: 1", "seed: [" + "1, " * 300_000 + "]"),

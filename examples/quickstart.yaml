@@ -9,7 +9,7 @@ injections:
   points:
     - {chirp_mass: 30, mass_ratio: 0.3, chi_1: 0.3, chi_2: 0, theta_jn: 1.0,
        psi: 1.1, phase: 1.3, ra: 1.375, dec: -1.2108, network_snr: 25}
-repeats: 4   # noise draws; every arm gets the same four
+repeats: 8   # noise draws; every arm gets the same eight
 control:
   inject: {waveform: IMRPhenomXAS, noise: gaussian}
   recover:

@@ -129,7 +129,7 @@ def test_the_reference_campaigns_are_accepted(planned, shared, repository):
         **dict.fromkeys(("problem_a", "problem_b", "gw150914"), (1, 1, False)),
         **dict.fromkeys(("closure", "published_pp"), (1, 100, True)),
         "six_factors": (16, 170, False),
-        "quickstart": (3, 12, False),
+        "quickstart": (3, 24, False),
     }
 
 
