@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from bilby.core.prior import PriorDict, Uniform
+from scipy.special import ndtri
 from scipy.stats import qmc
 
 from chirpcheck.infer.arrays import Columns, Real
@@ -26,6 +27,11 @@ EDGE = 1e-12
 AZIMUTHS = ("phi_12", "phi_jl", "phase")
 Map = Callable[[Columns, Columns], Real | float]
 """Adds some parameters, from the unit coordinates and those already made, and returns their log prior density."""
+
+
+def normal_scores(unit: Real) -> Real:
+    """Points of the cube in probit coordinates, finite even on its faces."""
+    return np.asarray(ndtri(np.clip(unit, EDGE, 1 - EDGE)))
 
 
 class Cube:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logsumexp, ndtr, ndtri
+from scipy.special import logsumexp, ndtr
 
 from chirpcheck.infer.amplitude import draw_amplitudes
 from chirpcheck.infer.arrays import Columns, Complex, Real, take
-from chirpcheck.infer.coordinates import EDGE, Cube
+from chirpcheck.infer.coordinates import Cube, normal_scores
 from chirpcheck.infer.distance import distance_table, log_integrals
 from chirpcheck.infer.harmonics import Harmonics
 from chirpcheck.infer.importance import Batch, Draws, ImportanceSampler, Style
@@ -67,7 +67,7 @@ class GeneralPath:
 
     def _importance(self, nested: Nested) -> Solution | None:
         wanted, rng = self.problem.analysis.recover.sampler.ess, self.problem.rng
-        scores = ndtri(np.clip(nested.points, EDGE, 1 - EDGE))
+        scores = normal_scores(nested.points)
         first = Batch(len(scores), scores, {}, nested.log_weights, nested.log_likelihoods)
         # With sky and orientation sampled, the posterior has many thin arms.
         style = Style(2000 * len(self.cube), components=100, wider=0.55)
@@ -107,7 +107,7 @@ class GeneralPath:
 
     def _parameters(self, unit: Real) -> tuple[Columns, Real]:
         columns, log_prior = self.cube(unit[:, : len(self.cube)])
-        nodes = self.exact.splines.from_normal(ndtri(np.clip(unit[:, len(self.cube) :], EDGE, 1 - EDGE)))
+        nodes = self.exact.splines.from_normal(normal_scores(unit[:, len(self.cube) :]))
         return columns | nodes, log_prior
 
     def _log_likelihood(self, unit: Real) -> Real:

@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from chirpcheck.infer.arrays import Columns, Real
-from chirpcheck.infer.coordinates import EDGE, Cube
+from chirpcheck.infer.coordinates import Cube, normal_scores
 from chirpcheck.infer.harmonics import Harmonics, inclination_factors
 from chirpcheck.infer.kernel import Points
 from chirpcheck.infer.problem import Problem
@@ -26,7 +26,7 @@ class SampledSpace:
 
     def scores(self, unit: Real) -> Real:
         """The cube's points, with every spline at its prior mean."""
-        return np.hstack([ndtri(np.clip(unit, EDGE, 1 - EDGE)), np.zeros((len(unit), len(self.splines.names)))])
+        return np.hstack([normal_scores(unit), np.zeros((len(unit), len(self.splines.names)))])
 
     def __call__(self, scores: Real) -> tuple[Columns, Real]:
         """Parameters, and the log of the prior's density over the standard normal's."""
