@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 from chirpcheck.errors import InputError
 from chirpcheck.infer.fast import FastPath
 from chirpcheck.infer.method import choose_method, harmonics_of
+from chirpcheck.infer.problem import Solution
 from chirpcheck.infer.weights import normalised
 
 ORIENTATION = ("ra", "dec", "psi", "theta_jn")
@@ -98,7 +99,7 @@ def test_binning_holds_at_an_odd_band_edge_for_an_edge_on_unequal_binary(event, 
     likelihood = path.integrator.likelihood
     samples, fast, _ = likelihood.draw(likelihood(binaries, path.integrator.new_pool(100), path.integrator.points))
     assert np.std(fast - problem.exact.log_likelihood_ratios(samples)) < 0.1
-    assert not solution.flags
+    assert not solution.doubts
     assert len(np.unique(solution.samples["phase"])) == len(solution.weights)
 
 
@@ -180,3 +181,9 @@ def test_a_prior_that_the_fast_path_cannot_keep_takes_the_general_one(event):
 def test_splines_are_never_held_fixed(event):
     made = event(calibration="marginalised", refine=False)
     assert choose_method(made.analysis, made.priors)[0] == "general"
+
+
+@pytest.mark.parametrize(("pareto_k", "samples", "doubts"), [(0.9, 10, 1), (0.9, 100, 0), (0.5, 10, 0), (None, 10, 0)])
+def test_a_heavy_tail_is_flagged_on_either_path(pareto_k, samples, doubts):
+    solution = Solution({}, np.full(samples, 1 / samples), samples, 0, 0, 0, pareto_k=pareto_k)
+    assert len(solution.doubts) == doubts

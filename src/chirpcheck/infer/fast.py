@@ -30,7 +30,6 @@ EXPLORING_SNR, POWER_STEP = 16.0, 1.8
 EXPLORING_POINTS = 10
 """Effective points in each sum while the nested sampler explores."""
 GOOD_EFFICIENCY, POOR_EFFICIENCY = 0.5, 0.2
-HEAVY_TAIL = 0.7
 STARVED_POINTS = 10
 ATTEMPTS = 3
 SPARE = 1.6
@@ -150,8 +149,6 @@ class FastPath:
         flags = []
         if checked.exact_efficiency < POOR_EFFICIENCY:
             flags.append(f"the exact check's efficiency is {checked.exact_efficiency:.2f}")
-        if checked.pareto_k > HEAVY_TAIL and checked.weights.max() > 0.02:
-            flags.append(f"the weights have a heavy tail (Pareto k {checked.pareto_k:.2f})")
         if checked.effective_points < STARVED_POINTS:
             flags.append(f"the extrinsic sum has {checked.effective_points:.0f} effective points")
         return Solution(

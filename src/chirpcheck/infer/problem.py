@@ -10,6 +10,8 @@ from chirpcheck.infer.arrays import Columns, Real
 from chirpcheck.infer.exact import ExactLikelihood
 from chirpcheck.infer.geometry import Network
 
+HEAVY_TAIL = 0.7
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -38,3 +40,10 @@ class Solution:
     effective_points: float | None = None
     refinements: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+
+    @property
+    def doubts(self) -> list[str]:
+        """The path's own flags, and the one that holds for any importance weights."""
+        if self.pareto_k is not None and self.pareto_k > HEAVY_TAIL and self.weights.max() > 0.02:
+            return [*self.flags, f"the weights have a heavy tail (Pareto k {self.pareto_k:.2f})"]
+        return self.flags
