@@ -13,7 +13,7 @@ from chirpcheck.artifacts.measurement import LEVELS, Estimate, Measurement, Resi
 from chirpcheck.artifacts.posterior import Diagnostics
 from chirpcheck.assess.design import ArmDesign, Ensemble
 from chirpcheck.assess.frame import Frame, Outcome, frame_of
-from chirpcheck.assess.marginal import smoothed
+from chirpcheck.assess.measure.marginal import smoothed
 
 NAMES = ("chirp_mass", "mass_ratio", "chi_eff", "viewing_angle", "luminosity_distance", "geocent_time")
 BOUNDS = dict.fromkeys(NAMES, (-2.5, 2.5))

@@ -10,10 +10,10 @@ import sys
 from datetime import datetime
 from pathlib import Path
 
+from chirpcheck.artifacts.paths import KEYED_STAGES
 from chirpcheck.artifacts.record import RECORDS, TaskRecord
-from chirpcheck.launch.pipeline import USAGE
+from chirpcheck.launch.run.pipeline import USAGE
 
-BATCH_STAGES = ("inject", "recover", "residual")
 WARM_UP_SECONDS = 15.0  # more than the first recovery of tests/pipeline/campaign takes with an empty cache
 
 
@@ -21,7 +21,7 @@ def row(results: Path) -> str:
     usage = json.loads((results / USAGE).read_bytes())
     records = map(TaskRecord.read, (results / RECORDS).glob("*.json"))
     tasks = [task for task in records if task.started >= datetime.fromisoformat(usage["started"])]
-    batches = [task for task in tasks if task.stage in BATCH_STAGES]
+    batches = [task for task in tasks if task.stage in KEYED_STAGES]
     in_tasks, in_batches = (sum(task.cpu_seconds for task in group) for group in (tasks, batches))
     parts = [
         usage["cpu_seconds"] - in_tasks,

@@ -19,9 +19,9 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from chirpcheck.layout import PIPELINE
-from chirpcheck.store.compare import compare_summaries
-from chirpcheck.store.consistency import INFLATION, pair_scores
-from chirpcheck.store.summary import Recovery, Summary
+from chirpcheck.store.compare.consistency import INFLATION, pair_scores
+from chirpcheck.store.compare.runs import compare_summaries
+from chirpcheck.store.compare.summary import Recovery, Summary
 
 INJECTIONS, SEEDS, CALIBRATING = 10, 21, 5
 # Eight pairs of the sixteen seeds share no recovery; two more use four of the recoveries again.

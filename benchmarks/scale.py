@@ -13,10 +13,10 @@ from pathlib import Path
 
 import psutil
 
-from chirpcheck.launch.source import copy_source
 from chirpcheck.layout import PIPELINE
-from chirpcheck.stages.usage import cpu_seconds, peak_memory_bytes
-from chirpcheck.store.database import open_store
+from chirpcheck.runtime.source_copy import copy_source
+from chirpcheck.runtime.usage import children_cpu_seconds, peak_memory_bytes
+from chirpcheck.store.database.connection import open_store
 
 COLUMNS = (
     "Units | Tasks | CPU s | Of that, outside tasks | Head process, MB | Largest process, MB | Files | At the peak"
@@ -54,13 +54,13 @@ def measure(units: int, folder: Path) -> str:
     campaign.write_text(f"{(CAMPAIGN / 'campaign.yaml').read_text()}repeats: {units // 2}\n")
     command = [sys.executable, "-m", "chirpcheck", "run", campaign, "--outdir", results, "--workers=1"]
     command.append(f"--batch-size={BATCH_SIZE}")
-    before = cpu_seconds() - time.process_time()
+    before = children_cpu_seconds()
     environment = os.environ | {"PYTHONPATH": str(folder / "pipeline/src")}
     process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
     head, peak_files = watch(process, results)
     if process.returncode:
         raise SystemExit(f"the run of {units} units failed")
-    cpu = cpu_seconds() - time.process_time() - before
+    cpu = children_cpu_seconds() - before
     with open_store(results) as store:
         tasks, in_tasks = store.sql("SELECT count(*), sum(cpu_seconds) FROM tasks").fetchall()[0]
     largest = peak_memory_bytes() / 1e6  # of any run so far, and they come in order of size

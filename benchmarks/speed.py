@@ -10,7 +10,6 @@ peer's is its set-up and sampling for one event, without imports. Problems A and
 import argparse
 import json
 import os
-import resource
 import shutil
 import statistics
 import subprocess
@@ -29,11 +28,7 @@ from problems import PROBLEMS, SHARED, Problem, reference, variants
 from chirpcheck import api
 from chirpcheck.artifacts.paths import PLAN, data_path, psd_path
 from chirpcheck.artifacts.plan import Plan
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+from chirpcheck.runtime.usage import children_cpu_seconds
 
 
 def run(campaign: dict[str, Any], folder: Path) -> float:

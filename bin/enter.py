@@ -8,7 +8,7 @@ pipeline = Path(__file__).absolute().parents[1]
 sys.path.insert(0, str(pipeline / "src"))
 
 from chirpcheck.errors import reported  # noqa: E402
-from chirpcheck.launch.task_environment import task_cache, task_environment  # noqa: E402
+from chirpcheck.runtime.task_environment import task_cache, task_environment  # noqa: E402
 
 with reported():
     source, environment = task_environment(pipeline, Path(sys.prefix), task_cache())

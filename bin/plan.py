@@ -3,13 +3,13 @@ from pathlib import Path
 
 from chirpcheck.artifacts.paths import BATCHES, INPUTS
 from chirpcheck.errors import InputError
-from chirpcheck.launch.locks import lock_digest
-from chirpcheck.launch.source import copy_source
+from chirpcheck.launch.install.locks import lock_digest
 from chirpcheck.layout import PIPELINE
+from chirpcheck.runtime.folder import task_folder
+from chirpcheck.runtime.source_copy import copy_source
+from chirpcheck.runtime.task import recorded
 from chirpcheck.stages import plan
-from chirpcheck.stages.folder import task_folder
 from chirpcheck.stages.submission import Submission
-from chirpcheck.stages.task import recorded
 
 asked = Submission.read(Path("submission"))
 try:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from chirpcheck.runtime.folder import task_folder
 from chirpcheck.stages import record
-from chirpcheck.stages.folder import task_folder
 
 earlier = Path("history/provenance.duckdb")
 with task_folder() as root:

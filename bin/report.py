@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from chirpcheck.runtime.folder import task_folder, written_files
+from chirpcheck.runtime.task import files_under, recorded
 from chirpcheck.stages import report
-from chirpcheck.stages.folder import task_folder, written_files
-from chirpcheck.stages.task import files_under, recorded
 
 with task_folder() as root:
     given = files_under(root, [Path("summary.json"), Path("tables"), Path("posteriors")])

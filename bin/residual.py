@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from chirpcheck.runtime.folder import task_folder
 from chirpcheck.stages import residual
-from chirpcheck.stages.folder import task_folder
 
 with task_folder() as root:
     residual.run(Path("residual.json"), root)

@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from chirpcheck.artifacts.paths import PLAN
-from chirpcheck.launch.conclusions import failures, read_summary
+from chirpcheck.artifacts.summary import failures, read_summary
 from chirpcheck.report.shown import shown_posteriors
+from chirpcheck.runtime.folder import task_folder
+from chirpcheck.runtime.task import recorded
 from chirpcheck.stages import summarise
-from chirpcheck.stages.folder import task_folder
-from chirpcheck.stages.task import recorded
 
 with task_folder() as root:
     with recorded("summarise", root, [PLAN, Path("measurements")], [Path("tables"), Path("summary.json")]):

@@ -12,9 +12,9 @@ import typer
 from jgo.maven import MavenContext, PythonResolver
 
 from chirpcheck.hashing import file_sha256
-from chirpcheck.launch.home import downloads
-from chirpcheck.launch.locks import Lock, lock_path, read_lock
-from chirpcheck.launch.packages import CHANNEL, call, download_jar, install_environment
+from chirpcheck.launch.install.home import downloads
+from chirpcheck.launch.install.locks import Lock, lock_path, read_lock
+from chirpcheck.launch.install.packages import CHANNEL, call, download_jar, install_environment
 
 ENVIRONMENTS = tomllib.loads(Path(__file__).with_name("environments.toml").read_text())
 OLDEST_SYSTEM = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"}  # RHEL 8, still common on clusters

@@ -2,9 +2,9 @@
 
 from chirpcheck.errors import reported
 from chirpcheck.hashing import content_key
-from chirpcheck.launch.home import built, downloads, home
-from chirpcheck.launch.locks import read_lock
-from chirpcheck.launch.packages import install_environment
+from chirpcheck.launch.install.home import built, downloads, home
+from chirpcheck.launch.install.locks import read_lock
+from chirpcheck.launch.install.packages import install_environment
 
 lock = read_lock("science") | read_lock("test")
 folder = home() / f"test-{content_key(lock.model_dump())[:12]}"

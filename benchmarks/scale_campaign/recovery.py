@@ -7,10 +7,10 @@ import numpy as np
 from chirpcheck.artifacts.observation import Observation
 from chirpcheck.artifacts.posterior import Diagnostics, Posterior
 from chirpcheck.campaign.recover import Analysis
-from chirpcheck.formats.priors import load_prior
-from chirpcheck.infer.arrays import Complex
-from chirpcheck.infer.exact import ExactLikelihood
-from chirpcheck.infer.priors import fixed_values
+from chirpcheck.formats.priors.reader import load_prior
+from chirpcheck.infer.likelihood.exact import ExactLikelihood
+from chirpcheck.numerics.arrays import Complex
+from chirpcheck.physics.priors import fixed_values
 
 SAMPLES = 200
 DISTANCE = "luminosity_distance"

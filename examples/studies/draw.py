@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from chirpcheck import api
-from chirpcheck.report.canvas import BAND, BLUE, GREEN, GREY, INK, RED, drawing
+from chirpcheck.report.figures.canvas import BAND, BLUE, GREEN, GREY, INK, RED, drawing
 
 LABELS = {
     "total_mass": "Total mass, M☉",

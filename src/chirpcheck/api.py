@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from chirpcheck.artifacts.paths import table_path
 from chirpcheck.artifacts.posterior import Posterior
-from chirpcheck.assess.tables import table_path
+from chirpcheck.artifacts.summary import read_summary
 from chirpcheck.campaign.arms import CONTROL
 from chirpcheck.campaign.model import Tolerance
 from chirpcheck.errors import InputError
-from chirpcheck.launch.conclusions import read_summary
-from chirpcheck.report.terminal import print_results
+from chirpcheck.report.terminal.results import print_results
 
 if TYPE_CHECKING:
-    from chirpcheck.assess.external import ExternalArm, Recovery
+    from chirpcheck.assess.external.arms import ExternalArm, Recovery
 
 __all__ = ["ExternalArm", "Recovery", "Results", "Tolerance", "judge", "load"]
 
@@ -27,7 +27,7 @@ def __getattr__(name: str) -> Any:
     """Judging needs SciPy, which loading results should not wait for."""
     if name not in ("ExternalArm", "Recovery"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from chirpcheck.assess import external
+    from chirpcheck.assess.external import arms as external
 
     return getattr(external, name)
 
@@ -48,7 +48,7 @@ class Results:
     def table(self, name: str) -> pd.DataFrame:
         names = sorted(path.stem for path in self.folder.glob(str(table_path(Path(), "*"))))
         if name not in names:
-            raise InputError(f"There is no table {name}. The tables are: {', '.join(names)}.")
+            raise InputError(f"There is no table {name}", f"The tables are: {', '.join(names)}.")
         return pd.read_parquet(table_path(self.folder, name))
 
     @cached_property
@@ -59,7 +59,7 @@ class Results:
     def posterior(self, arm: str = CONTROL, injection: int = 0, repeat: int = 0) -> pd.DataFrame:
         """Weighted samples: use the column `weight`."""
         if (arm, injection, repeat) not in self._recoveries:
-            raise InputError(f"There is no recovery {arm}/{injection}/{repeat}. The table `recoveries` lists them.")
+            raise InputError(f"There is no recovery {arm}/{injection}/{repeat}", "The table `recoveries` lists them.")
         status, path = self._recoveries[arm, injection, repeat]
         if status not in ("ok", "flagged"):
             raise InputError(f"The recovery {arm}/{injection}/{repeat} has no posterior: its status is {status}.")
@@ -92,13 +92,13 @@ def judge(
     """
     from chirpcheck.assess.assessment import assess
     from chirpcheck.assess.design import Design
-    from chirpcheck.assess.external import ExternalArm, external_frame
+    from chirpcheck.assess.external.arms import ExternalArm, external_frame
 
     named, outdir = {CONTROL: arms} if isinstance(arms, ExternalArm) else arms, Path(outdir)
     if not named:
         raise InputError("Give at least one arm.")
     if outdir.exists() and (not outdir.is_dir() or any(outdir.iterdir())):
-        raise InputError(f"{outdir} is not an empty folder. Name a new one.")
+        raise InputError(f"{outdir} is not an empty folder", "Name a new one.")
     outdir.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=outdir) as scratch:
         root = Path(scratch)

@@ -3,12 +3,30 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Self
 
 
 class ChirpcheckError(Exception):
-    """A failure whose message says what happened and what to do."""
+    """A failure, with what to do about it. Code that needs a part of the message reads these fields."""
 
     exit_status = 1
+
+    def __init__(self, reason: str, fix: str = "", place: str = "", setting: str = "") -> None:
+        """`place` is a campaign's file and line, and `setting` the keys that lead there."""
+        super().__init__(reason, fix, place, setting)
+        self.reason, self.fix, self.place, self.setting = reason, fix, place, setting
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.place, self.setting, self.advice)))
+
+    @property
+    def advice(self) -> str:
+        """The reason and the fix. A fix that starts with a capital is a sentence of its own."""
+        joint = ". " if self.fix[:1].isupper() else "; "
+        return f"{self.reason}{joint}{self.fix}" if self.fix else self.reason
+
+    def at(self, place: str, setting: str) -> Self:
+        return type(self)(self.reason, self.fix, place, setting)
 
 
 class InputError(ChirpcheckError):

@@ -2,8 +2,8 @@ import pytest
 
 from chirpcheck import api
 from chirpcheck.assess.design import design_of
-from chirpcheck.assess.follow_up import follow_up_campaign
-from chirpcheck.assess.remedies import remedies, settings_of
+from chirpcheck.assess.diagnosis.follow_up import follow_up_campaign
+from chirpcheck.assess.diagnosis.remedies import remedies, settings_of
 from chirpcheck.campaign.dump import campaign_yaml
 from chirpcheck.stages import plan as planning
 

@@ -2,8 +2,8 @@ import pytest
 from rich.console import Console
 
 from chirpcheck import api
-from chirpcheck.assess.model import Model
-from chirpcheck.assess.outlook import forecast, unit_forecast
+from chirpcheck.assess.measure.prior import Model
+from chirpcheck.planning.forecast import forecast, unit_forecast
 
 
 def predicted(planned, inject, **point):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from chirpcheck.assess import intervals
+from chirpcheck.assess.statistics import intervals
 
 P_VALUES = st.lists(st.floats(1e-12, 1), min_size=1, max_size=30).map(np.array)
 

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 from chirpcheck import api
-from chirpcheck.artifacts.observation import band_frequencies
-from chirpcheck.assess.intervals import clopper_pearson
-from chirpcheck.assess.model import Model
-from chirpcheck.assess.outlook import unit_forecast
-from chirpcheck.campaign.settings import Segment
+from chirpcheck.assess.measure.prior import Model
+from chirpcheck.assess.statistics.intervals import clopper_pearson
+from chirpcheck.physics.band import band_frequencies
+from chirpcheck.physics.settings import Segment
+from chirpcheck.planning.forecast import unit_forecast
 from chirpcheck.simulate.noise import estimated_psd, gaussian_noise
 
 QUANTILES = stats.norm.ppf((np.arange(1000) + 0.5) / 1000)

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from chirpcheck.artifacts.posterior import Diagnostics, Posterior
-from chirpcheck.assess.marginal import PRIOR_GRID, estimate, wrap
-from chirpcheck.assess.measure import measure
-from chirpcheck.assess.sky import SQUARE_DEGREES, locate
+from chirpcheck.assess.measure.estimates import measure
+from chirpcheck.assess.measure.marginal import PRIOR_GRID, estimate, wrap
+from chirpcheck.assess.measure.sky import SQUARE_DEGREES, locate
 
 
 def summary(values, truth=None, weights=None, seed=0, **options):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chirpcheck.artifacts.observation import Observation
-from chirpcheck.assess.residuals import octaves, residual_statistics
+from chirpcheck.assess.measure.residuals import octaves, residual_statistics
 
 FREQUENCIES = np.arange(80, 2048) / 4
 OBSERVATION = Observation(("H1", "L1"), FREQUENCIES, np.empty(0), np.ones((2, len(FREQUENCIES))))

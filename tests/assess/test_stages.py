@@ -5,7 +5,7 @@ import pytest
 from chirpcheck import api
 from chirpcheck.artifacts.paths import data_path
 from chirpcheck.artifacts.plan import Batch, Plan
-from chirpcheck.report.terminal import print_results
+from chirpcheck.report.terminal.results import print_results
 from chirpcheck.stages import report, residual, summarise
 
 

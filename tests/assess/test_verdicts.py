@@ -9,7 +9,7 @@ from scipy import stats
 from chirpcheck.assess.assessment import judge
 from chirpcheck.assess.design import Design, Ensemble
 from chirpcheck.assess.tables import SCHEMAS
-from chirpcheck.report.terminal import print_results
+from chirpcheck.report.terminal.results import print_results
 
 PRIOR, FIXED, ZERO = Ensemble.PRIOR_PREDICTIVE, Ensemble.FIXED_TRUTH, Ensemble.ZERO_NOISE
 

@@ -4,12 +4,12 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from chirpcheck.campaign.schemas import schemas
+from chirpcheck.artifacts.schemas import schemas
 
 
 def test_the_schemas_are_current(repository):
     written = {path.name: path.read_text() for path in (repository / "schemas").glob("*.json")}
-    assert written == schemas(), "run python -m chirpcheck.campaign.schemas"
+    assert written == schemas(), "run python -m chirpcheck.artifacts.schemas"
 
 
 def test_the_schema_takes_campaigns_as_people_write_them(repository, shared):

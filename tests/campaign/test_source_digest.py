@@ -1,6 +1,6 @@
 import pytest
 
-from chirpcheck.campaign.source_digest import imported_files
+from chirpcheck.planning.source_digest import imported_files
 
 
 def test_every_kind_of_import_is_followed(tmp_path):
@@ -24,7 +24,7 @@ def test_every_kind_of_import_is_followed(tmp_path):
     ("stage", "needed", "apart"),
     [
         ("inject", "simulate/noise.py", ("report/", "assess/", "planning/", "infer/fast")),
-        ("recover", "infer/exact.py", ("report/", "assess/", "planning/", "simulate/")),
+        ("recover", "infer/likelihood/exact.py", ("report/", "assess/", "planning/", "simulate/")),
         ("residual", "simulate/unit.py", ("report/", "planning/")),
     ],
 )

@@ -4,7 +4,7 @@ from ruamel.yaml import YAML
 from chirpcheck.campaign.load import load_campaign
 from chirpcheck.commands.import_ini import import_ini
 from chirpcheck.errors import InputError
-from chirpcheck.formats.priors import load_prior
+from chirpcheck.formats.priors.reader import load_prior
 from chirpcheck.planning.build import build_plan
 
 LEAST = "detectors = [H1, V1]\nprior-file = a.prior\ngaussian-noise = True\ninjection = True\n"

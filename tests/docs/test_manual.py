@@ -12,8 +12,8 @@ from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
 from chirpcheck.campaign.load import load_campaign
-from chirpcheck.campaign.settings import Waveform
 from chirpcheck.cli import SECTIONS, build_app
+from chirpcheck.physics.settings import Waveform
 from chirpcheck.planning.build import build_plan
 
 pytestmark = pytest.mark.xdist_group("manual")  # so that the small run is made once

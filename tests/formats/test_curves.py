@@ -3,7 +3,8 @@ import pytest
 
 from chirpcheck.campaign.settings import Detector
 from chirpcheck.errors import InputError
-from chirpcheck.formats.curves import detector_psd, read_psd, shipped_curve, shipped_curves
+from chirpcheck.formats.detector_data.curves import detector_psd, read_psd
+from chirpcheck.physics.shipped_curves import shipped_curve, shipped_curves
 
 CHECKED = [
     ("AdV_psd.txt", "psd", None, None, 3000, 2.2832e-47),

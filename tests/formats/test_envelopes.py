@@ -5,7 +5,7 @@ from bilby.gw.prior import CalibrationPriorDict
 
 from chirpcheck.campaign.settings import Detector
 from chirpcheck.errors import InputError
-from chirpcheck.formats.envelopes import read_envelope, spline_prior
+from chirpcheck.formats.detector_data.envelopes import read_envelope, spline_prior
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chirpcheck.errors import InputError
-from chirpcheck.formats.binary import Conventions, standard_binary
-from chirpcheck.formats.injections import read_injection_table
+from chirpcheck.formats.injections.reader import read_injection_table
+from chirpcheck.physics.binary import Conventions, standard_binary
 
 STANDARD = "injections/lalinference_test_injection_standard"
 
@@ -155,7 +155,7 @@ def test_the_shapes_of_json(tmp_path, content):
     ("columns", "values", "message"),
     [
         ("spin1zz", "0.5", "line 2: unknown parameter 'spin1zz'. Did you mean spin1z?"),
-        ("dchi_2", "0.1", "cannot be injected"),
+        ("long_asc_nodes", "0.1", "cannot be injected"),
         ("chirp_mass", "10", "chirp_mass is 10, but the other masses give 28.09"),
         ("mass1", "30", "mass_1 is given twice"),
         ("ra (deg)", "2", "another unit"),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from chirpcheck.campaign.settings import Prior
 from chirpcheck.errors import InputError
-from chirpcheck.formats.priors import load_prior, read_prior
+from chirpcheck.formats.priors.reader import load_prior, read_prior
 
 TRIGGER = 1126259462.4
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from chirpcheck.errors import InputError
-from chirpcheck.formats.strain import Flag, read_strain
+from chirpcheck.formats.detector_data.strain import Flag, read_strain
 
 EVENT = "data/strain/H-H1_LOSC_4_V2-1126259446-32.hdf5"
 SAMPLES = np.sin(np.arange(1, 513)) * 1e-21

@@ -5,13 +5,14 @@ import bilby
 import numpy as np
 import pytest
 
-from chirpcheck.artifacts.observation import Observation, band_frequencies
+from chirpcheck.artifacts.observation import Observation
 from chirpcheck.campaign.recover import Analysis
-from chirpcheck.formats.priors import load_prior
-from chirpcheck.infer.exact import ExactLikelihood
-from chirpcheck.infer.geometry import Network
+from chirpcheck.formats.priors.reader import load_prior
+from chirpcheck.infer.likelihood.exact import ExactLikelihood
 from chirpcheck.infer.problem import Problem
 from chirpcheck.infer.recovery import recover
+from chirpcheck.physics.band import band_frequencies
+from chirpcheck.physics.network import Network
 
 TRIGGER = 1126259642.413
 COMMON = {

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from chirpcheck.artifacts.observation import band_bins
 from chirpcheck.campaign.recover import PsdChoice
-from chirpcheck.infer.exact import interferometer
-from chirpcheck.infer.geometry import Network
-from chirpcheck.infer.noise import NoiseModel, effective_segments
-from chirpcheck.infer.parameters import with_derived
+from chirpcheck.infer.likelihood.noise import NoiseModel, effective_segments
+from chirpcheck.physics.band import band_bins
+from chirpcheck.physics.conversions import with_derived
+from chirpcheck.physics.network import Network
+from chirpcheck.physics.sites import SITES
 
 MEDIAN_OF_EIGHT = 1 / 8 + 1 / 7 + 1 / 6 + 1 / 5 + 1 / 4 / 2
 
@@ -34,7 +34,7 @@ def bilby_likelihood(made):
         segment.duration,
         segment.sample_rate,
         frequency_domain_source_model=bilby.gw.source.lal_binary_black_hole,
-        waveform_arguments={"waveform_approximant": made.exact.waveform.approximant, "reference_frequency": 20},
+        waveform_arguments={"waveform_approximant": made.exact.model.name, "reference_frequency": 20},
     )
     return bilby.gw.GravitationalWaveTransient(sites, generator)
 
@@ -99,14 +99,15 @@ def test_a_gate_hides_what_lies_in_it(event):
     )
 
 
-@given(st.floats(0, 6.28), st.floats(-1.57, 1.57), st.floats(0, 3.14), st.floats(0, 1.5e9))
-def test_patterns_and_delays_are_bilbys(ra, dec, psi, time):
+@given(st.floats(0, 6.28), st.floats(-1.57, 1.57), st.floats(0, 3.14), st.integers(0, 1500 * 10**9))
+def test_patterns_and_delays_are_bilbys(ra, dec, psi, milliseconds):
+    time = milliseconds / 1000  # in the last half microsecond of a second, bilby's sidereal time is a second off
     names = ("H1", "L1", "V1", "K1", "I1", "G1")
     network, angles = Network(names, time), [np.array([angle]) for angle in (ra, dec, psi)]
     for mode, pattern in zip(("plus", "cross"), network.patterns(*angles), strict=True):
-        expected = [interferometer(name).antenna_response(ra, dec, time, psi, mode) for name in names]
+        expected = [SITES[name].bilby.antenna_response(ra, dec, time, psi, mode) for name in names]
         assert pattern[0] == pytest.approx(expected, abs=1e-5)
-    delays = [interferometer(name).time_delay_from_geocenter(ra, dec, time) for name in names]
+    delays = [SITES[name].bilby.time_delay_from_geocenter(ra, dec, time) for name in names]
     assert network.delays(*angles[:2])[0] == pytest.approx(delays, abs=1e-8)
 
 

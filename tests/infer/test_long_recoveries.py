@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chirpcheck.infer import checkpoint, cores, exact
-from chirpcheck.infer.checkpoint import Checkpoint
-from chirpcheck.infer.cores import Cores
+from chirpcheck.infer.likelihood import exact
+from chirpcheck.runtime import checkpoint, cores
+from chirpcheck.runtime.checkpoint import Checkpoint
+from chirpcheck.runtime.cores import Cores
 
 KNOWN = ("ra", "dec", "psi", "theta_jn", "mass_ratio", "chi_2")
 GENERAL = {"method": "general", "known": (*KNOWN, "geocent_time", "chi_1"), "sampler": {"ess": 100, "nlive": 50}}

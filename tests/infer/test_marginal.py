@@ -5,12 +5,11 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import qmc
 
-from chirpcheck.infer.exact import interferometer
-from chirpcheck.infer.fast import FastPath
+from chirpcheck.infer.fast.path import FastPath
 from chirpcheck.infer.method import harmonics_of
-from chirpcheck.infer.parameters import SOURCE, with_source
-from chirpcheck.infer.polarisations import Polarisations
-from chirpcheck.infer.weights import normalised
+from chirpcheck.numerics.weights import normalised
+from chirpcheck.physics.conversions import waveform_parameters
+from chirpcheck.physics.parameters import QUASI_CIRCULAR
 
 STEP, REPLICATES = 1 / 4096, 8
 
@@ -22,13 +21,15 @@ def brute_force(made, orientations, directions):
     window = np.arange(priors["geocent_time"].minimum, priors["geocent_time"].maximum, 2 * STEP)
     time_prior = normalised(priors["geocent_time"].ln_prob(window))
     distances = priors["luminosity_distance"].rescale((np.arange(60) + 0.5) / 60)
-    polarisations, sites = Polarisations(made.exact.waveform, segment), map(interferometer, observation.detectors)
+    polarisations, sites = made.exact.model.template, made.exact.interferometers
     sites, time, logs = list(sites), segment.trigger_time, []
     lattices = [qmc.Sobol(2, rng=rng).random(orientations // REPLICATES) for _ in range(REPLICATES)]
     for unit in np.concatenate(lattices):
         drawn = {name: priors[name].rescale(at) for name, at in zip(("phase", "theta_jn"), unit, strict=True)}
-        source = with_source({name: np.array([value]) for name, value in (made.truth | drawn).items()}, "Planck15")
-        strain = polarisations({name: source[name][0] for name in SOURCE} | {"luminosity_distance": 1.0})
+        source = waveform_parameters(
+            {name: np.array([value]) for name, value in (made.truth | drawn).items()}, "Planck15"
+        )
+        strain = polarisations({name: source[name][0] for name in QUASI_CIRCULAR} | {"luminosity_distance": 1.0})
         sky = np.array([priors[name].rescale(rng.random(directions)) for name in ("ra", "dec", "psi")]).T
         match, power = 0, 0
         for site, data, weight in zip(sites, observation.strain, weights, strict=True):
@@ -65,7 +66,7 @@ def test_the_marginal_likelihood_matches_brute_force(event, waveform, detectors,
     known = () if waveform == "IMRPhenomXAS" else ("theta_jn",)
     made = event(waveform, 7, {"mass_ratio": 0.25}, prior, known, detectors)
     problem = made.problem()
-    path = FastPath(problem, harmonics_of(problem.exact.waveform, made.analysis, problem.priors))
+    path = FastPath(problem, harmonics_of(problem.exact.model, made.analysis, problem.priors))
     names = (*path.space.cube.names, *path.space.cube.fixed)
     integrator, binary = path.integrator, {name: np.full(2000, made.truth[name]) for name in names}
     integrator.learn_sky({name: values[:16] for name, values in binary.items()}, 50)

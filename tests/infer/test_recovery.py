@@ -9,10 +9,10 @@ import pytest
 from scipy.special import logsumexp
 
 from chirpcheck.errors import InputError
-from chirpcheck.infer.fast import FastPath
+from chirpcheck.infer.fast.path import FastPath
 from chirpcheck.infer.method import choose_method, harmonics_of
 from chirpcheck.infer.problem import Solution
-from chirpcheck.infer.weights import normalised
+from chirpcheck.numerics.weights import normalised
 
 ORIENTATION = ("ra", "dec", "psi", "theta_jn")
 INTRINSIC = ("mass_ratio", "chi_1", "chi_2")
@@ -96,7 +96,7 @@ def test_binning_holds_at_an_odd_band_edge_for_an_edge_on_unequal_binary(event, 
     band = {"sample_rate": 2048, "f_high": 972.8}
     made = event(waveform, 30, {"mass_ratio": 0.125, "theta_jn": np.pi / 2}, known=("ra", "dec", "chi_2"), segment=band)
     problem = made.problem()
-    path = FastPath(problem, harmonics_of(problem.exact.waveform, made.analysis, problem.priors))
+    path = FastPath(problem, harmonics_of(problem.exact.model, made.analysis, problem.priors))
     solution = path.solve()
     rows = solution.weights.argsort()[-100:]
     binaries = {name: solution.samples[name][rows] for name in (*path.space.cube.names, *path.space.cube.fixed)}
@@ -136,7 +136,7 @@ def test_a_quiet_light_binary_is_found_in_a_wide_prior(event):
 def test_a_mode_that_exploration_lost_is_found_from_its_mirror_image(event):
     known = ("chirp_mass", "mass_ratio", "a_1", "a_2", "tilt_1", "tilt_2", "phi_12")
     made = event("IMRPhenomXPHM", snr=30, known=known, detectors=("H1", "L1", "V1"))
-    path = FastPath(made.problem(), harmonics_of(made.analysis.recover.waveform[0], made.analysis, made.priors))
+    path = FastPath(made.problem(), harmonics_of(made.exact.model, made.analysis, made.priors))
     truth = np.array([[made.priors[name].cdf(made.truth[name]) for name in path.space.cube.names]])
     points, log_weights = path._with_mirror_images(path.space.mirrored(truth), np.zeros(1))
     assert points[1] == pytest.approx(truth[0])
@@ -181,7 +181,7 @@ def test_a_short_sample_is_flagged_when_it_may_not_repair_itself(event):
 )
 def test_phase_is_integrated_in_closed_form_only_for_a_single_harmonic(event, waveform, orders, quadrupole):
     made = event(waveform)
-    harmonics = harmonics_of(made.exact.waveform, made.analysis, made.priors)
+    harmonics = harmonics_of(made.exact.model, made.analysis, made.priors)
     assert (harmonics.orders, harmonics.quadrupole) == (orders, quadrupole)
 
 
@@ -193,17 +193,17 @@ def test_an_option_that_would_do_nothing_is_refused(event, settings):
 
 def test_a_prior_that_the_fast_path_cannot_keep_takes_the_general_one(event):
     made = event(prior={"phase": "Uniform(0, 1)"})
-    assert choose_method(made.analysis, made.priors) == (
+    assert choose_method(made.analysis, made.priors, made.inputs) == (
         "general",
         "the prior on phase is neither fixed nor uniform over the circle",
     )
     with pytest.raises(InputError, match="auto or general"):
-        choose_method(event(method="fast").analysis, made.priors)
+        choose_method(event(method="fast").analysis, made.priors, made.inputs)
 
 
 def test_splines_are_never_held_fixed(event):
     made = event(calibration="marginalised", refine=False)
-    assert choose_method(made.analysis, made.priors)[0] == "general"
+    assert choose_method(made.analysis, made.priors, made.inputs)[0] == "general"
 
 
 @pytest.mark.parametrize(("pareto_k", "samples", "doubts"), [(0.9, 10, 1), (0.9, 100, 0), (0.5, 10, 0), (None, 10, 0)])
@@ -214,7 +214,8 @@ def test_a_heavy_tail_is_flagged_on_either_path(pareto_k, samples, doubts):
 
 HASH_THE_SUMS = """
 import hashlib, pickle, sys
-from chirpcheck.infer import marginal, recovery
+from chirpcheck.infer.fast import marginal
+from chirpcheck.infer import recovery
 digest, kernel = hashlib.sha256(), marginal.marginalise
 def hashed(*arguments):
     kernel(*arguments)

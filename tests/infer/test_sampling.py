@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import ndtr
 
-from chirpcheck.infer.coordinates import Cube
-from chirpcheck.infer.distance import distance_table, draw_distances
-from chirpcheck.infer.kernel import _by_order_difference
-from chirpcheck.infer.phases import Phases, coherent_score, polarisation_whitener
-from chirpcheck.infer.proposal import Proposal
-from chirpcheck.infer.weights import effective_size, normalised, pareto_k, thinning_threshold
-from chirpcheck.infer.zoom import Zoom
+from chirpcheck.infer.fast.extrinsic_sum import _by_order_difference
+from chirpcheck.infer.fast.phases import Phases, coherent_score, polarisation_whitener
+from chirpcheck.infer.likelihood.distance import distance_table, draw_distances
+from chirpcheck.infer.sampling.cube import Cube
+from chirpcheck.infer.sampling.proposal import Proposal
+from chirpcheck.infer.sampling.zoom import Zoom
+from chirpcheck.numerics.weights import effective_size, normalised, pareto_k, thinning_threshold
 
 
 @pytest.mark.parametrize(

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chirpcheck.artifacts.summary import read_summary
 from chirpcheck.errors import ChirpcheckError
-from chirpcheck.launch.conclusions import read_summary
-from chirpcheck.launch.display import describe, time_left
-from chirpcheck.launch.home import built
-from chirpcheck.launch.image import checked_image
-from chirpcheck.launch.pipeline import from_anywhere
-from chirpcheck.launch.progress import Planned, Progress
-from chirpcheck.launch.source import cached_source, copy_source
-from chirpcheck.launch.task_environment import LOCK_COPY, task_environment
-from chirpcheck.launch.work import clear, is_plain, work_folder
+from chirpcheck.launch.install.home import built
+from chirpcheck.launch.install.image import checked_image
+from chirpcheck.launch.run.display import describe, time_left
+from chirpcheck.launch.run.pipeline import from_anywhere
+from chirpcheck.launch.run.progress import Planned, Progress
+from chirpcheck.launch.run.work import clear, is_plain, work_folder
+from chirpcheck.runtime.source_copy import cached_source, copy_source
+from chirpcheck.runtime.task_environment import LOCK_COPY, task_environment
 
 
 @pytest.fixture

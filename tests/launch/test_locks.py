@@ -4,10 +4,10 @@ import re
 import pytest
 
 from chirpcheck.errors import ChirpcheckError
-from chirpcheck.launch.locks import Lock, read_lock
-from chirpcheck.launch.packages import install_environment, install_jars
-from chirpcheck.launch.source import PARTS
-from chirpcheck.launch.task_environment import CPU_SETTINGS
+from chirpcheck.launch.install.locks import Lock, read_lock
+from chirpcheck.launch.install.packages import install_environment, install_jars
+from chirpcheck.runtime.source_copy import PARTS
+from chirpcheck.runtime.task_environment import CPU_SETTINGS
 
 
 def test_every_package_has_a_digest_and_no_address(repository):

@@ -11,12 +11,12 @@ from types import SimpleNamespace
 import pytest
 
 from chirpcheck.hashing import file_sha256
-from chirpcheck.launch.home import home
-from chirpcheck.launch.source import copy_source
-from chirpcheck.launch.tools import nextflow_script
+from chirpcheck.launch.install.home import home
+from chirpcheck.launch.install.tools import nextflow_script
 from chirpcheck.layout import PIPELINE
-from chirpcheck.stages.usage import cpu_seconds
-from chirpcheck.store.database import open_store
+from chirpcheck.runtime.source_copy import copy_source
+from chirpcheck.runtime.usage import cpu_seconds
+from chirpcheck.store.database.connection import open_store
 
 HERE = Path(__file__).parent
 

@@ -11,8 +11,8 @@ import time
 import psutil
 import pytest
 
-from chirpcheck.launch.home import home
-from chirpcheck.launch.progress import read_progress
+from chirpcheck.launch.install.home import home
+from chirpcheck.launch.run.progress import read_progress
 
 NEXTFLOW = "nextflow.cli.Launcher"
 STAGES = ("plan", "inject", "recover", "residual", "summarise", "report", "record")

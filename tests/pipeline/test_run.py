@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from chirpcheck.launch.locks import lock_digest
+from chirpcheck.launch.install.locks import lock_digest
 
 STAGES = {"plan", "inject", "recover", "residual", "summarise", "report", "record"}
 

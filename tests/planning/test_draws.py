@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from chirpcheck.formats.quantiles import at_quantiles
+from chirpcheck.physics.priors import at_quantiles
 
 REST = {
     "luminosity_distance": "PowerLaw(2, 100, 4000)",

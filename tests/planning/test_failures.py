@@ -6,7 +6,8 @@ import signal
 import pytest
 
 from chirpcheck.artifacts.paths import data_path
-from chirpcheck.planning import reference, truths
+from chirpcheck.planning.truths import reference_frequency as reference
+from chirpcheck.planning.truths import resolve as truths
 
 POINTS = {"points": [{"mass_1": mass, "mass_2": 20} for mass in (40, 41, 42)]}
 REST = {"theta_jn": 1.0, "psi": 1.1, "phase": 1.3, "ra": 1.4, "dec": -1.2}
@@ -25,8 +26,8 @@ def fail_on_the_second(request, monkeypatch):
     def patch(module, name):
         real = getattr(module, name)
 
-        def failing(binary, *rest):
-            return request.param() if binary["mass_1"] == 41 else real(binary, *rest)
+        def failing(binary, *rest, **named):
+            return request.param() if binary["mass_1"] == 41 else real(binary, *rest, **named)
 
         monkeypatch.setattr(module, name, failing)
 
@@ -51,7 +52,7 @@ def test_a_cut_on_the_snr_keeps_a_binary_that_fails(planned, fail_on_the_second)
 
 
 def test_a_phase_that_cannot_be_converted_is_withheld(planned, fail_on_the_second):
-    fail_on_the_second(reference, "lal_polarisations")
+    fail_on_the_second(reference, "_converted_phase")
     levels = {"later": {"segment": {"f_ref": 50}}}
     made = planned(injections=POINTS, inject={"parameters": REST | {"luminosity_distance": 1000}}, levels=levels)
     assert set(made.arm("later").withheld) == {"phase", "log_likelihood"}

@@ -6,11 +6,12 @@ import pytest
 from rich.console import Console
 
 from chirpcheck.errors import InputError
-from chirpcheck.planning import duration, waveform_checks
-from chirpcheck.planning.duration import signal_seconds
-from chirpcheck.planning.known_events import event_intervals
+from chirpcheck.physics.waveforms.duration import signal_seconds
+from chirpcheck.physics.waveforms.lal_model import LalModel
+from chirpcheck.physics.waveforms.models import waveform_model
+from chirpcheck.planning.checks import duration
+from chirpcheck.planning.recorded.known_events import event_intervals
 from chirpcheck.planning.show import coverage_margin, recoveries_for_coverage, show
-from chirpcheck.simulate.polarisations import lal_polarisations
 
 NO_SPIN = {"chi_1": 0, "chi_2": 0}
 PRECESSING = {"chi_1": None, "a_1": 0.7, "tilt_1": 1.2}
@@ -69,13 +70,13 @@ def test_a_bad_campaign_is_refused_with_its_line_and_fix(planned, tmp_path, chan
 
 
 def test_a_crash_in_a_waveform_is_a_message(planned, monkeypatch):
-    monkeypatch.setattr(waveform_checks, "lal_polarisations", lambda *_: os.kill(os.getpid(), signal.SIGSEGV))
+    monkeypatch.setattr(LalModel, "_generate", lambda *_: os.kill(os.getpid(), signal.SIGSEGV))
     with pytest.raises(InputError, match="Segmentation fault"):
         planned()
 
 
 def test_a_crash_for_one_binary_leaves_the_plan_whole(planned, monkeypatch):
-    monkeypatch.setattr(duration, "lal_polarisations", lambda *_: os.kill(os.getpid(), signal.SIGKILL))
+    monkeypatch.setattr(duration, "waveform_model", lambda *_: os.kill(os.getpid(), signal.SIGKILL))
     assert len(planned(injections={"from_prior": 3}).units()) == 3
 
 
@@ -108,7 +109,7 @@ def test_the_signals_duration_is_its_group_delay(planned, mass_1, mass_2, spin):
     spins = {"a_1": abs(spin), "a_2": abs(spin)} | dict.fromkeys(("tilt_1", "tilt_2"), np.pi * (spin < 0))
     binary = made.truth() | spins | {"mass_1": mass_1, "mass_2": mass_2}
     segment = made.arm().analysis.segment.model_copy(update={"duration": 64})
-    plus, _ = lal_polarisations(binary, made.arm().inject.waveform, segment, made.inputs)
+    plus, _ = waveform_model(made.arm().inject.waveform, segment, made.inputs).signal(binary)
     delay = np.angle(plus[1] / plus[0]) / (2 * np.pi) * 64
     assert delay - 0.01 < signal_seconds(binary, 20) < delay + 0.05
 

@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from chirpcheck.errors import InputError
-from chirpcheck.formats.binary import Conventions, mass_measures, standard_binary
-from chirpcheck.formats.injections import read_injection_table
-from chirpcheck.infer.exact import ExactLikelihood
-from chirpcheck.planning.overrides import overridden
-from chirpcheck.simulate.signals import optimal_snr, site
+from chirpcheck.formats.injections.reader import read_injection_table
+from chirpcheck.infer.likelihood.exact import ExactLikelihood
+from chirpcheck.physics.binary import Conventions, standard_binary
+from chirpcheck.physics.masses import mass_measures
+from chirpcheck.physics.sites import SITES
+from chirpcheck.planning.truths.overrides import overridden
+from chirpcheck.simulate.signals import optimal_snr
 
 TRIGGER = 1126259462.4
 CONVENTIONS = Conventions(20.0, "Planck15")
@@ -148,7 +150,7 @@ def test_a_row_from_another_day_keeps_its_antenna_patterns(planned, shared):
     table = shared / "data" / "injections" / "lalinference_test_injection_standard.dat"
     made = planned(injections={"table": table}, inject={"waveform": "IMRPhenomXP"})
     patterns = [
-        site("H1").antenna_pattern(each["ra"], each["dec"], each["psi"], each["geocent_time"])
+        SITES["H1"].pycbc.antenna_pattern(each["ra"], each["dec"], each["psi"], each["geocent_time"])
         for each in (made.truth(), *read_injection_table(table).rows)
     ]
     assert made.truth()["geocent_time"] == TRIGGER

@@ -10,8 +10,8 @@ from scipy import stats
 
 from chirpcheck.artifacts.paths import data_path, measurement_path, posterior_path, psd_path
 from chirpcheck.errors import InputError
-from chirpcheck.formats.curves import shipped_curve
-from chirpcheck.infer.exact import ExactLikelihood
+from chirpcheck.infer.likelihood.exact import ExactLikelihood
+from chirpcheck.physics.shipped_curves import shipped_curve
 from chirpcheck.planning.batches import LONGEST_SECONDS, Work, batched
 from chirpcheck.simulate import unit as simulated
 from chirpcheck.simulate.signals import optimal_snr

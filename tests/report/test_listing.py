@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from chirpcheck.report.listing import Listing
+from chirpcheck.report.terminal.listing import Listing
 
 NAMES = st.text("abc=+_[]/", min_size=1, max_size=40)
 

@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chirpcheck.api import ExternalArm, Recovery, judge
-from chirpcheck.report.canvas import title
-from chirpcheck.report.citations import WORKS
-from chirpcheck.report.page import number, with_error
+from chirpcheck.report.figures.canvas import title
+from chirpcheck.report.page.citations import WORKS
+from chirpcheck.report.page.render import number, with_error
 from chirpcheck.report.shown import worst_recoveries
-from chirpcheck.report.terminal import print_results
+from chirpcheck.report.terminal.results import print_results
 from chirpcheck.stages import report
 
 

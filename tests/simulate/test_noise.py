@@ -8,13 +8,13 @@ from pycbc.psd import welch
 from pycbc.types import TimeSeries
 from scipy import stats
 
-from chirpcheck.artifacts.observation import band_bins, band_frequencies
 from chirpcheck.campaign.inject import Glitch, Line
-from chirpcheck.campaign.settings import Segment, Waveform
-from chirpcheck.formats.strain import Strain
+from chirpcheck.formats.detector_data.strain import Strain
+from chirpcheck.physics.band import band_bins, band_frequencies
+from chirpcheck.physics.settings import Segment, Waveform
+from chirpcheck.physics.waveforms.models import waveform_model
 from chirpcheck.simulate.disturbances import glitch_at, random_glitches, spectral_lines
 from chirpcheck.simulate.noise import estimated_psd, gaussian_noise
-from chirpcheck.simulate.polarisations import polarisations
 from chirpcheck.simulate.recorded import conditioned
 from chirpcheck.simulate.signals import optimal_snr
 
@@ -79,10 +79,10 @@ def test_conditioning_keeps_a_signal_in_the_flat_part(roll_off, monkeypatch):
     long = SEGMENT.model_copy(update={"duration": 16, "sample_rate": 4096, "f_low": 12, "f_high": 2048})
     spectrum = np.zeros(8 * 4096 + 1, complex)
     delay = np.exp(-2j * np.pi * (start - origin + 2.7) * band_frequencies(long))
-    spectrum[band_bins(long)] = polarisations(binary, waveform, long, Path())[0] * delay
+    spectrum[band_bins(long)] = waveform_model(waveform, long, Path()).signal(binary)[0] * delay
     rumble = 1e-18 * np.sin(2 * np.pi * 7.3 * np.arange(16 * 4096) / 4096)
     strain = Strain(Path(), "H1", origin, 4096.0, np.fft.irfft(spectrum) * 4096 + rumble)
 
     found = conditioned(strain, start, SEGMENT, roll_off)
-    expected = polarisations(binary, waveform, SEGMENT, Path())[0] * np.exp(-2j * np.pi * 2.7 * FREQUENCIES)
+    expected = waveform_model(waveform, SEGMENT, Path()).signal(binary)[0] * np.exp(-2j * np.pi * 2.7 * FREQUENCIES)
     assert optimal_snr(found - expected, PSD, 4) < 1e-3 * optimal_snr(expected, PSD, 4)

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from pycbc.waveform import get_td_waveform
 
-from chirpcheck.artifacts.observation import band_bins, band_frequencies
 from chirpcheck.campaign.inject import CalibrationError
-from chirpcheck.campaign.settings import Segment, Waveform
+from chirpcheck.physics.band import band_bins, band_frequencies
+from chirpcheck.physics.settings import Segment, Waveform
+from chirpcheck.physics.waveforms.models import waveform_model
 from chirpcheck.simulate.calibration import calibration_factor
-from chirpcheck.simulate.polarisations import polarisations
 from chirpcheck.simulate.signals import detector_signals, network_snr
 
 SEGMENT = Segment(duration=4, sample_rate=1024, f_low=20, f_high=500, f_ref=30, trigger_time=1126259462.4)
@@ -72,7 +72,7 @@ def unexplained(binary, waveform, detectors=("H1", "L1", "V1", "K1"), segment=SE
             {"PhenomXPrecVersion": 102},
         ),
         (ALIGNED, "SEOBNRv4", {"maximum_frequency": 2048}),
-        (PRECESSING, "IMRPhenomTPHM", {"maximum_frequency": 2048}),
+        (PRECESSING, {"approximant": "IMRPhenomTPHM", "f_start": 20}, {"maximum_frequency": 2048}),
     ],
 )
 def test_the_log_likelihood_ratio_at_the_truth_is_half_the_squared_snr(binary, waveform, arguments):
@@ -97,7 +97,7 @@ def test_a_time_domain_waveform_peaks_at_time_zero(approximant):
     segment = SEGMENT.model_copy(update={"sample_rate": 4096, "f_high": 2000})
     spectra = np.zeros((2, 8193), complex)
     face_on = ALIGNED | {"theta_jn": 0.0}
-    spectra[:, band_bins(segment)] = polarisations(face_on, Waveform(approximant=approximant), segment, Path())
+    spectra[:, band_bins(segment)] = waveform_model(Waveform(approximant=approximant), segment, Path()).signal(face_on)
     peak = np.argmax(np.sum(np.fft.irfft(spectra) ** 2, axis=0)) / 4096
     masses = {"mass1": 50, "mass2": 15, "spin1z": 0.3, "spin2z": -0.1}
     plus, cross = get_td_waveform(approximant=approximant, delta_t=1 / 4096, f_lower=20, **masses)
@@ -112,7 +112,7 @@ def test_a_time_domain_waveform_has_the_snr_of_pycbcs_own_time_series():
     series = series.taper_timeseries("start")
     series.resize(4 * 4096)
     expected = series.to_frequencyseries().numpy()[band_bins(SEGMENT)]
-    plus, _ = polarisations(ALIGNED, Waveform(approximant="SEOBNRv4"), SEGMENT, Path())
+    plus, _ = waveform_model(Waveform(approximant="SEOBNRv4"), SEGMENT, Path()).signal(ALIGNED)
     weight = band_frequencies(SEGMENT)
     assert np.linalg.norm(plus * weight) == pytest.approx(np.linalg.norm(expected * weight), rel=2e-3)
 
@@ -120,7 +120,10 @@ def test_a_time_domain_waveform_has_the_snr_of_pycbcs_own_time_series():
 def test_a_light_time_domain_binary_is_made_fast_enough_for_its_ringdown():
     segment = SEGMENT.model_copy(update={"f_low": 80, "f_ref": 80})
     light = ALIGNED | {"mass_1": 3.5, "mass_2": 3.0}
-    made = [polarisations(light, Waveform(approximant=name), segment, Path()) for name in ("SEOBNRv4", "IMRPhenomXAS")]
+    made = [
+        waveform_model(Waveform(approximant=name), segment, Path()).signal(light)
+        for name in ("SEOBNRv4", "IMRPhenomXAS")
+    ]
     assert np.linalg.norm(made[0]) == pytest.approx(np.linalg.norm(made[1]), rel=0.02)
 
 

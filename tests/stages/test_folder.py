@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from chirpcheck.stages.folder import task_folder
-from chirpcheck.stages.task import Job, run_units
+from chirpcheck.runtime.folder import task_folder
+from chirpcheck.runtime.task import Job, run_units
 
 
 def test_a_task_sees_its_parts_and_leaves_only_what_it_finished(tmp_path, monkeypatch):

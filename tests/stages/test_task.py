@@ -9,8 +9,8 @@ import pytest
 from chirpcheck.artifacts.record import TaskRecord
 from chirpcheck.errors import InputError
 from chirpcheck.hashing import file_sha256
-from chirpcheck.stages.journal import checkpoint_path
-from chirpcheck.stages.task import TRIES, Job, recorded, run_units
+from chirpcheck.runtime.journal import checkpoint_path
+from chirpcheck.runtime.task import TRIES, Job, recorded, run_units
 
 
 def job(root, key, before=lambda: None, inputs=()):

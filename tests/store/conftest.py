@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from chirpcheck.artifacts.record import RunInfo
-from chirpcheck.stages.task import recorded
-from chirpcheck.store.database import STORE, open_store, rows
-from chirpcheck.store.files import KEYED
+from chirpcheck.runtime.task import recorded
+from chirpcheck.store.database.connection import STORE, open_store, rows
+from chirpcheck.store.database.files import KEYED
 
 PRIOR = """
 chirp_mass = Uniform(minimum=25, maximum=35)

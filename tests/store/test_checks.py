@@ -9,7 +9,7 @@ import pytest
 
 from chirpcheck.assess.assessment import assess
 from chirpcheck.assess.design import Design
-from chirpcheck.store.database import run_script
+from chirpcheck.store.database.connection import run_script
 
 
 @pytest.fixture(scope="module")

@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chirpcheck.artifacts.posterior import Posterior
-from chirpcheck.assess.marginal import estimate
+from chirpcheck.assess.measure.marginal import estimate
 from chirpcheck.errors import InputError
-from chirpcheck.store.changes import machine_changes
-from chirpcheck.store.compare import compare, compare_summaries
-from chirpcheck.store.reruns import record_rerun
-from chirpcheck.store.summary import Summary
-from chirpcheck.store.verify import verify_folder
+from chirpcheck.store.compare.changes import machine_changes
+from chirpcheck.store.compare.reruns import record_rerun
+from chirpcheck.store.compare.runs import compare, compare_summaries
+from chirpcheck.store.compare.summary import Summary
+from chirpcheck.store.verify.folder import verify_folder
 
 
 def causes(comparison):
@@ -87,7 +87,7 @@ def test_a_changed_input_is_traced_to_its_stage(
 def test_a_changed_source_line_is_traced_to_its_stage_and_file(one_recovery, repository, pipeline, tmp_path):
     for part in ("src", "provenance"):
         shutil.copytree(repository / part, tmp_path / part)
-    source = tmp_path / "src/chirpcheck/assess/marginal.py"
+    source = tmp_path / "src/chirpcheck/assess/measure/marginal.py"
     source.write_text(source.read_text().replace("        sd=", "        sd=1.1 * "))
     root = shutil.copytree(one_recovery, tmp_path / "new")
     script = "import runpy, sys, pathlib; runpy.run_path(sys.argv[1])['run_stages'](*map(pathlib.Path, sys.argv[2:]))"
@@ -95,7 +95,7 @@ def test_a_changed_source_line_is_traced_to_its_stage_and_file(one_recovery, rep
     subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path / "src", check=True)
     comparison = compare(one_recovery, root)
     assert (comparison.outcome, comparison.first_stage) == ("different", "residual")
-    assert causes(comparison) == {("source", "assess/marginal.py")}
+    assert causes(comparison) == {("source", "assess/measure/marginal.py")}
     assert "`sd` does not follow" in verify_folder(root).findings[0].detail
 
 
@@ -119,7 +119,7 @@ def test_a_version_explains_only_the_stages_that_use_it(one_recovery, tmp_path, 
     )
 
 
-@pytest.mark.parametrize(("stage", "file"), [("plan", "planning/arms.py"), ("summarise", "assess/verdicts.py")])
+@pytest.mark.parametrize(("stage", "file"), [("plan", "planning/arms.py"), ("summarise", "assess/verdicts/decide.py")])
 def test_the_source_of_the_stages_without_keys_is_traced_too(two_runs, tmp_path, stage, file):
     def edit(summary):
         sources = summary["fingerprint"]["sources"]

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chirpcheck.formats.export_bilby import equal_weight_rows, export_bilby, file_names
+from chirpcheck.export.bilby_results import equal_weight_rows, export_bilby, file_names
 from chirpcheck.hashing import file_sha256
-from chirpcheck.store.verify import verify_folder
+from chirpcheck.store.verify.folder import verify_folder
 
 
 def test_bilby_opens_equally_weighted_results(results, tmp_path, ask):

@@ -12,14 +12,14 @@ from chirpcheck.artifacts.observation import Observation
 from chirpcheck.artifacts.paths import CAMPAIGN, PLAN, data_path, measurement_path, psd_path
 from chirpcheck.artifacts.plan import Plan
 from chirpcheck.campaign.load import load_campaign
-from chirpcheck.formats.export_bilby import export_bilby
-from chirpcheck.formats.export_crate import write_crate
+from chirpcheck.export.bilby_results import export_bilby
+from chirpcheck.export.crate import write_crate
 from chirpcheck.hashing import file_sha256
-from chirpcheck.store.compare import compare
-from chirpcheck.store.database import MIGRATIONS
-from chirpcheck.store.lineage import lineage
-from chirpcheck.store.query import prepared, saved_queries
-from chirpcheck.store.verify import verify_folder
+from chirpcheck.store.compare.runs import compare
+from chirpcheck.store.database.connection import MIGRATIONS
+from chirpcheck.store.lineage.trace import lineage
+from chirpcheck.store.query.sql import prepared, saved_queries
+from chirpcheck.store.verify.folder import verify_folder
 
 RELEASED_MIGRATIONS = {"001_tables.sql": "7a24835d435d1caee4509291e949442ec63b85ed06d15080dc48236347fcbd04"}
 

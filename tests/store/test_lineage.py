@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from chirpcheck.errors import InputError
 from chirpcheck.hashing import file_sha256
-from chirpcheck.store.lineage import lineage
+from chirpcheck.store.lineage.trace import lineage
 
 
 def text_of(node):

@@ -7,8 +7,8 @@ import pytest
 from chirpcheck.artifacts.posterior import Posterior
 from chirpcheck.errors import InputError
 from chirpcheck.hashing import file_sha256
-from chirpcheck.store.database import STORE, rows
-from chirpcheck.store.query import prepared, saved_queries
+from chirpcheck.store.database.connection import STORE, rows
+from chirpcheck.store.query.sql import prepared, saved_queries
 
 # The number of rows that each saved query gives on the two runs, where that does not depend on the samples.
 ROWS = {

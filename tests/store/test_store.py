@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from chirpcheck.errors import ChirpcheckError, InputError
 from chirpcheck.hashing import file_sha256
-from chirpcheck.store import database
-from chirpcheck.store.database import STORE, open_store
-from chirpcheck.store.quoting import identifier, literal
-from chirpcheck.store.redact import redact_command
-from chirpcheck.store.seal import is_sealed
+from chirpcheck.store.database import connection as database
+from chirpcheck.store.database.connection import STORE, open_store
+from chirpcheck.store.database.quoting import identifier, literal
+from chirpcheck.store.database.redact import redact_command
+from chirpcheck.store.database.seal import is_sealed
 
 PROMISED = {
     "recoveries": "arm injection repeat status method ess exact_efficiency likelihood_calls cpu_seconds "
@@ -79,7 +79,7 @@ def test_plain_duckdb_reads_the_store_and_its_samples(results, monkeypatch):
 
 KILLED = """
 import os, pathlib, signal, sys
-from chirpcheck.store import writing
+from chirpcheck.store.database import writing
 def die(*_): os.kill(os.getpid(), signal.SIGKILL)
 def half_copy(source, target): pathlib.Path(target).write_bytes(pathlib.Path(source).read_bytes()[:9999]); die()
 {sabotage}

@@ -6,8 +6,8 @@ import pytest
 
 from chirpcheck.artifacts.posterior import Posterior
 from chirpcheck.errors import ChirpcheckError
-from chirpcheck.store.database import STORE
-from chirpcheck.store.verify import require_intact_inputs, verify_folder
+from chirpcheck.store.database.connection import STORE
+from chirpcheck.store.verify.folder import require_intact_inputs, verify_folder
 
 KINDS = [
     *("data/*", "psds/*", "posteriors/*", "measurements/*", "records/*", "tables/bias.parquet", "summary.json"),
@@ -65,7 +65,7 @@ def test_a_later_run_does_not_hide_damage(results, pipeline, flip_byte):
 
 
 def test_a_posterior_that_was_made_again_leaves_its_measurement_stale(results, pipeline, ask):
-    from chirpcheck.stages.task import Job, run_units
+    from chirpcheck.runtime.task import Job, run_units
 
     [unit] = ask(results, "FROM units WHERE arm = 'control' AND repeat = 0")
     path = results / unit["posterior_path"]

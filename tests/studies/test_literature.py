@@ -11,7 +11,7 @@ from scipy import stats
 from chirpcheck import api
 from chirpcheck.simulate.noise import estimated_psd
 from chirpcheck.stages import plan
-from chirpcheck.store.summary import Summary
+from chirpcheck.store.compare.summary import Summary
 
 STUDIES = ["higher_modes", "calibration", "estimated_psd"]
 

@@ -5,8 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from chirpcheck.artifacts.atomic import written_atomically
 from chirpcheck.artifacts.posterior import Diagnostics
-from chirpcheck.artifacts.whole import written_whole
 
 LEVELS = (0.5, 0.68, 0.9, 0.95, 0.99)
 
@@ -85,7 +85,7 @@ class Measurement(Measured):
     forecast: Forecast | None = None
 
     def write(self, path: Path) -> None:
-        with written_whole(path) as partial:
+        with written_atomically(path) as partial:
             partial.write_text(self.model_dump_json(exclude_none=True), encoding="utf-8")
 
     @classmethod

@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from chirpcheck.artifacts.whole import written_whole
+from chirpcheck.artifacts.atomic import written_atomically
 
 HEADER_KEY = b"chirpcheck"
 
 
 def write_columns(path: Path, columns: Mapping[str, NDArray[np.generic]], header: str = "{}") -> None:
     table = pa.table(dict(columns)).replace_schema_metadata({HEADER_KEY: header})
-    with written_whole(path) as partial:
+    with written_atomically(path) as partial:
         pq.write_table(table, partial, compression="zstd", use_dictionary=False)
 
 

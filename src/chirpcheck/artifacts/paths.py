@@ -6,6 +6,8 @@ INPUTS = Path("inputs")
 CAMPAIGN = INPUTS / "campaign.yaml"
 PLAN = INPUTS / "plan.json"
 BATCHES = Path("batches")
+KEYED_STAGES = ("inject", "recover", "residual")
+"""These run once for each batch, and name their artifacts by key."""
 
 
 def data_path(key: str) -> Path:
@@ -22,3 +24,7 @@ def posterior_path(key: str) -> Path:
 
 def measurement_path(key: str) -> Path:
     return Path("measurements", f"{key}.json")
+
+
+def table_path(root: Path, name: str) -> Path:
+    return root / "tables" / f"{name}.parquet"

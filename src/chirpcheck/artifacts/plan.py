@@ -7,7 +7,7 @@ from pydantic import Field
 from chirpcheck.campaign.inject import Inject
 from chirpcheck.campaign.model import Campaign
 from chirpcheck.campaign.recover import Analysis
-from chirpcheck.campaign.settings import Settings
+from chirpcheck.settings import Settings
 
 
 class Arm(Settings):
@@ -28,6 +28,8 @@ class Arm(Settings):
     """False where the arm cannot share the control's noise, as with another duration."""
     withheld: dict[str, str] = Field(default_factory=dict)
     """Parameters (and `log_likelihood`) whose truth means something else than the posterior's, with the reason."""
+    unmodelled: tuple[str, ...] = ()
+    """Physics that the signals hold and the prior leaves out, such as `eccentricity` or `precession`."""
     cpu_seconds: float = 0.0
     """The estimated cost of one recovery."""
     notes: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
-from chirpcheck.artifacts.whole import written_whole
+from chirpcheck.artifacts.atomic import written_atomically
 from chirpcheck.errors import ChirpcheckError
 from chirpcheck.hashing import file_sha256
 
@@ -66,7 +66,7 @@ class TaskRecord(Record):
 
     def write(self, root: Path) -> Path:
         path = root / RECORDS / f"{self.task_id}.json"
-        with written_whole(path) as partial:
+        with written_atomically(path) as partial:
             partial.write_text(self.model_dump_json(), encoding="utf-8")
         return path
 
@@ -76,8 +76,8 @@ class TaskRecord(Record):
             return cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
             raise ChirpcheckError(
-                f"{RECORDS / path.name} is damaged ({error.errors()[0]['msg']}). Restore it, or move it out of the "
-                "results folder and run again; no recovery is redone."
+                f"{RECORDS / path.name} is damaged ({error.errors()[0]['msg']})",
+                "Restore it, or move it out of the results folder and run again; no recovery is redone.",
             ) from None
 
 

@@ -1,7 +1,7 @@
 """The work of one RECOVER task. It holds no truth."""
 
 from chirpcheck.campaign.recover import Analysis
-from chirpcheck.campaign.settings import Settings
+from chirpcheck.settings import Settings
 
 
 class RecoveryJob(Settings):

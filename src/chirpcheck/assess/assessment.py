@@ -10,18 +10,19 @@ from typing import Any
 import pandas as pd
 
 from chirpcheck.artifacts.measurement import LEVELS
-from chirpcheck.assess import figures, strata
-from chirpcheck.assess.convergence import convergence_table
 from chirpcheck.assess.design import Design, Ensemble
-from chirpcheck.assess.diagnosis import diagnosis_table
+from chirpcheck.assess.diagnosis.causes import diagnosis_table
 from chirpcheck.assess.frame import Frame, estimates_table, recoveries_table, residuals_table
-from chirpcheck.assess.headline import headline
-from chirpcheck.assess.pair import Pair
 from chirpcheck.assess.parameters import ALL
+from chirpcheck.assess.statistics import descriptive as figures
+from chirpcheck.assess.statistics import strata
+from chirpcheck.assess.statistics.convergence import convergence_table
+from chirpcheck.assess.statistics.pair import Pair
 from chirpcheck.assess.tables import SCHEMAS, conform, rows_of, write_table
-from chirpcheck.assess.verdicts import candidates, decide, overall, worst_first
+from chirpcheck.assess.verdicts.decide import candidates, decide, overall, worst_first
+from chirpcheck.assess.verdicts.headline import headline
 from chirpcheck.campaign.arms import CONTROL
-from chirpcheck.store.files import SUMMARY
+from chirpcheck.store.database.files import SUMMARY
 
 STATUSES = ("ok", "flagged", "failed", "not_selected")
 FEWEST_IN_CORNER = 10

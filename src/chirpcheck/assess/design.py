@@ -10,9 +10,9 @@ from chirpcheck.artifacts.plan import Arm, Plan
 from chirpcheck.assess.mismatch import allows_for_draws, mismatches_of
 from chirpcheck.assess.parameters import LIKELIHOOD
 from chirpcheck.campaign.model import Tolerance
-from chirpcheck.campaign.parameters import is_precessing
 from chirpcheck.campaign.recover import Sampler
 from chirpcheck.hashing import content_key
+from chirpcheck.physics.parameters import is_precessing
 
 _SAMPLING = re.compile(r"\.recover\.(sampler|method|refine)")
 _SOURCE = (

@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 
 from chirpcheck.artifacts.measurement import LEVELS, Estimate, Forecast, Measurement
 from chirpcheck.assess.design import ArmDesign
-from chirpcheck.assess.intervals import Ints, in_widths
-from chirpcheck.assess.marginal import Floats, wrap
-from chirpcheck.assess.parameters import LIKELIHOOD, PERIODS, SKY, is_nuisance
+from chirpcheck.assess.measure.marginal import wrap
+from chirpcheck.assess.parameters import LIKELIHOOD, SKY, is_nuisance
+from chirpcheck.assess.statistics.intervals import Ints, in_widths
 from chirpcheck.assess.tables import SCHEMAS
+from chirpcheck.numerics.arrays import Real
+from chirpcheck.physics.parameters import PERIODS
 
 FINISHED = ("ok", "flagged")
 _SCALARS = tuple(name for name in Estimate.model_fields if name != "widths")
@@ -46,16 +48,16 @@ class Frame:
     units: pd.DataFrame
     """Every unit, finished or not, with the columns of `recoveries`."""
     parameters: list[str]
-    cube: Floats
+    cube: Real
     """Field by recovery by parameter."""
     residual_names: list[tuple[str, str, str]]
-    residuals: Floats
+    residuals: Real
     forecasts: list[Forecast | None]
 
-    def __getitem__(self, field: str) -> Floats:
+    def __getitem__(self, field: str) -> Real:
         return self.cube[_FIELDS.index(field)]
 
-    def column(self, field: str, parameter: str) -> Floats:
+    def column(self, field: str, parameter: str) -> Real:
         if parameter not in self.parameters:
             return np.full(len(self.finished), np.nan)
         return self[field][:, self.parameters.index(parameter)]
@@ -79,19 +81,19 @@ class Frame:
         return self.units.injection[self.units.status == "failed"].to_numpy(int)
 
     @cached_property
-    def periods(self) -> Floats:
+    def periods(self) -> Real:
         return np.array([PERIODS.get(name, np.nan) for name in self.parameters])
 
     @cached_property
-    def error(self) -> Floats:
+    def error(self) -> Real:
         return wrap(self["mean"] - self["truth"], self.periods)
 
     @cached_property
-    def z(self) -> Floats:
+    def z(self) -> Real:
         """The standardised residual. A multimodal posterior has none."""
         return np.where(self["multimodal"] == 1, np.nan, in_widths(self.error, self["sd"]))
 
-    def covered(self, level: float) -> Floats:
+    def covered(self, level: float) -> Real:
         """1 where the credible region holds the truth. The sky's region is the densest; the others are central."""
         reach = np.where(np.array(self.parameters) == SKY, self["rank"], np.abs(2 * self["rank"] - 1))
         return np.where(np.isnan(reach), np.nan, reach <= level)
@@ -114,7 +116,7 @@ class _Grid:
     def __init__(self, depth: int) -> None:
         self.columns: dict[Any, int] = {}
         self._depth = depth
-        self._rows: list[tuple[list[int], Floats]] = []
+        self._rows: list[tuple[list[int], Real]] = []
 
     def add(self, row: Mapping[Any, Any]) -> None:
         places = [self._place(name) for name in row]
@@ -123,7 +125,7 @@ class _Grid:
     def _place(self, name: Hashable) -> int:
         return self.columns.setdefault(name, len(self.columns))
 
-    def array(self) -> Floats:
+    def array(self) -> Real:
         cube = np.full((self._depth, len(self._rows), len(self.columns)), np.nan)
         for index, (places, values) in enumerate(self._rows):
             cube[:, index, places] = values.T
@@ -177,7 +179,7 @@ def frame_of(design: ArmDesign, outcomes: Iterable[Outcome]) -> Frame:
     )
 
 
-def _long(frame: Frame, labels: Mapping[str, Any], values: Mapping[str, Floats]) -> pd.DataFrame:
+def _long(frame: Frame, labels: Mapping[str, Any], values: Mapping[str, Real]) -> pd.DataFrame:
     rows, columns = next(iter(values.values())).shape
     units = {name: np.repeat(frame.finished[name].to_numpy(int), columns) for name in ("injection", "repeat")}
     tiled = {name: np.tile(np.array(label, object), rows) for name, label in labels.items()}

@@ -18,7 +18,7 @@ def mismatches_of(arm: Arm) -> frozenset[str]:
     nominal = inject.calibration.kind == recover.calibration.kind == "nominal"
     disturbed = noise.kind == "real" or noise.drift or noise.lines or noise.glitch
     differs = {
-        "waveform": recover.waveform != (inject.waveform,) or recover.discrepancy,
+        "waveform": recover.waveform != (inject.waveform,) or recover.discrepancy or arm.unmodelled,
         "calibration": not (nominal or allows_for_draws(arm)),
         "noise": disturbed or recover.psd.estimate != "known" or recover.psd.marginalise or recover.gate,
     }

@@ -1,6 +1,6 @@
 """What the statistics need to know about parameters."""
 
-import math
+from chirpcheck.physics.parameters import PERIODS, REGISTRY, Use, names_for
 
 LIKELIHOOD = "log_likelihood"
 SKY = "sky"
@@ -10,24 +10,7 @@ ALL = "all"
 LINEAR_ACCURACY = 0.2
 """The fraction by which a linear prediction may be off before it is flagged."""
 
-PERIODS = dict.fromkeys(("ra", "phase", "phi_12", "phi_jl", "azimuth"), 2 * math.pi) | {"psi": math.pi}
-POLAR = ("dec", "theta_jn", "cos_theta_jn", "iota", "tilt_1", "tilt_2", "cos_tilt_1", "cos_tilt_2", "zenith")
-
-DERIVED = (
-    "chirp_mass",
-    "mass_ratio",
-    "mass_1",
-    "mass_2",
-    "total_mass",
-    "chirp_mass_source",
-    "mass_1_source",
-    "mass_2_source",
-    "chi_eff",
-    "chi_p",
-    "lambda_tilde",
-    "luminosity_distance",
-    "viewing_angle",
-)
+DERIVED = names_for(Use.JUDGED)
 """Judged beside the sampled parameters, wherever the posterior lets them vary."""
 
 
@@ -38,4 +21,4 @@ def is_nuisance(name: str) -> bool:
 
 def has_edges(name: str) -> bool:
     """An angle's range ends where its coordinate does, so those ends cut off no likelihood."""
-    return name not in PERIODS and name not in POLAR and not is_nuisance(name)
+    return not (name in PERIODS or (name in REGISTRY and REGISTRY[name].is_polar) or is_nuisance(name))

@@ -9,6 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from chirpcheck.artifacts.paths import table_path
+
 _TYPES = {"text": pa.string(), "int": pa.int64(), "float": pa.float64(), "bool": pa.bool_()}
 
 
@@ -94,10 +96,6 @@ def conform(name: str, parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     if not filled:
         return SCHEMAS[name].empty_table().to_pandas()
     return pd.concat(filled, ignore_index=True).reindex(columns=SCHEMAS[name].names)
-
-
-def table_path(root: Path, name: str) -> Path:
-    return root / "tables" / f"{name}.parquet"
 
 
 def _typed(name: str, frame: pd.DataFrame) -> pa.Table:

@@ -13,8 +13,9 @@ from chirpcheck.campaign.inject import Inject, Noise
 from chirpcheck.campaign.limits import MAX_ARMS
 from chirpcheck.campaign.model import Campaign, Level
 from chirpcheck.campaign.recover import Analysis, Recover, Sampler
-from chirpcheck.campaign.settings import Keys, Prior, Segment
+from chirpcheck.campaign.settings import Keys, Prior
 from chirpcheck.campaign.source import Source
+from chirpcheck.physics.settings import Segment
 
 CONTROL = "control"
 MERGED = (Level, Inject, Recover, Noise, Sampler)  # any other setting is replaced whole
@@ -52,7 +53,9 @@ def _level_choices(campaign: Campaign, source: Source) -> list[dict[str, str]]:
     factors, crossed = campaign.factors, campaign.design == "crossed"
     sizes = [len(levels) for levels in factors.values()]
     if (math.prod(size + 1 for size in sizes) if crossed else sum(sizes) + 1) > MAX_ARMS:
-        raise source.error(["factors"], f"over the limit of {MAX_ARMS:,} arms; use fewer levels, or split the campaign")
+        raise source.error(
+            ["factors"], f"over the limit of {MAX_ARMS:,} arms", "use fewer levels, or split the campaign"
+        )
     if not crossed:
         return [{}, *({factor: level} for factor, levels in factors.items() for level in levels)]
     choices = itertools.product(*([None, *levels] for levels in factors.values()))
@@ -105,8 +108,8 @@ def _check_agreement(campaign: Campaign, levels: dict[str, str], source: Source)
             if other_value != value:
                 raise source.error(
                     ("factors", factor, level, *keys),
-                    f"{factor}={level} cannot be crossed with {other}, which sets {'.'.join(map(str, keys))} "
-                    "otherwise; make them levels of one factor",
+                    f"{factor}={level} cannot be crossed with {other}, which sets {'.'.join(map(str, keys))} otherwise",
+                    "make them levels of one factor",
                 )
 
 

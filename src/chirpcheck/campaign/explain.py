@@ -8,10 +8,10 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from chirpcheck.campaign.model import Campaign, Steps
-from chirpcheck.campaign.parameters import suggestion
 from chirpcheck.campaign.settings import Keys
 from chirpcheck.campaign.source import Source
 from chirpcheck.errors import InputError
+from chirpcheck.spelling import suggestion
 
 SHOWN = 8
 EXPECTED = {
@@ -31,7 +31,7 @@ def explained(error: ValidationError, source: Source, under: Keys = ()) -> Input
     details = error.errors(include_url=False)
     # A misspelt key also makes its right spelling missing, and a bad item makes its list too short.
     causes = [detail for detail in details if detail["type"] not in ("missing", "too_short")] or details
-    messages = {source.describe((*under, *detail["loc"]), _problem(detail)): None for detail in causes[:SHOWN]}
+    messages = {str(source.error((*under, *detail["loc"]), _problem(detail))): None for detail in causes[:SHOWN]}
     more = [f"... and {len(causes) - SHOWN} more"] if len(causes) > SHOWN else []
     return InputError("\n".join([*messages, *more]))
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel
 
-from chirpcheck.campaign.settings import Keys, NamesFile
+from chirpcheck.campaign.settings import Keys
+from chirpcheck.settings import NamesFile
 
 Model = TypeVar("Model", bound=BaseModel)
 Rename = Callable[[str, Keys], str]

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from chirpcheck.campaign.parameters import Parameters
-from chirpcheck.campaign.settings import CalibrationSpline, DetectorName, File, Settings, Waveform, expand_word
+from chirpcheck.campaign.settings import CalibrationSpline, DetectorName
+from chirpcheck.physics.settings import Waveform
+from chirpcheck.settings import File, Settings, expand_word
 
 
 class Glitch(Settings):

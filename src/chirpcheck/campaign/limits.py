@@ -5,4 +5,3 @@ MAX_NESTING = 20
 MAX_VALUES = 50_000  # keys and values in the file, with every alias expanded
 MAX_ARMS = 1_000
 MAX_UNITS = 200_000
-MAX_SAMPLES = 2**22  # 256 s at 16,384 Hz

@@ -19,6 +19,7 @@ from chirpcheck.campaign.source import Source, read_yaml
 from chirpcheck.campaign.structure import check_structure
 from chirpcheck.errors import InputError
 from chirpcheck.hashing import KEY_LENGTH, file_sha256
+from chirpcheck.physics.shipped_curves import shipped_curve, shipped_curves
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def read_campaign(path: Path) -> tuple[Campaign, Source]:
     """Check all that needs no other file. Paths stay as they are written."""
     values, source = read_yaml(path)
     if not isinstance(values, dict):
-        raise source.error([], "this is not a campaign; it needs name, seed, detectors, segment and control")
+        raise source.error([], "this is not a campaign", "it needs name, seed, detectors, segment and control")
     try:
         campaign = _with_ladders_as_factors(Campaign.model_validate(values), source)
     except ValidationError as error:
@@ -93,7 +94,7 @@ def _with_ladders_as_factors(campaign: Campaign, source: Source) -> Campaign:
     factors = dict(campaign.factors)
     for name, values in campaign.ladders.items():
         if name in factors:
-            raise source.error(["ladders", name], "a factor has the same name; rename the factor")
+            raise source.error(["ladders", name], "a factor has the same name", "rename the factor")
         factors[name] = {repr(value).removesuffix(".0").replace("+", ""): _rung(name, value) for value in values}
     return campaign.model_copy(update={"factors": factors, "ladders": {}})
 
@@ -107,7 +108,7 @@ def _reading(written: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(f"cannot read {written[:200]!r} ({str(error)[:200]}); check the path") from None
+        raise InputError(f"cannot read {written[:200]!r} ({str(error)[:200]})", "check the path") from None
 
 
 def _may_be_shipped(written: str, keys: Keys) -> bool:
@@ -120,13 +121,11 @@ def _find(written: str, keys: Keys, folder: Path, located: Mapping[str, Path] | 
         return found
     neighbours = [file.name for file in found.parent.glob("*") if file.is_file()] if found else []
     if _may_be_shipped(written, keys):
-        from chirpcheck.formats.curves import shipped_curve, shipped_curves  # only the locked environment has them
-
         if shipped := shipped_curve(written):
             return shipped
         neighbours += shipped_curves()
     if "\\" in written:
-        raise InputError(f"there is no file {written}; separate folders with /")
+        raise InputError(f"there is no file {written}", "separate folders with /")
     nearest = difflib.get_close_matches(Path(written).name, neighbours, n=1)
     fix = f"did you mean {nearest[0]}?" if nearest else "give its path relative to the campaign file"
-    raise InputError(f"there is no file {written}; {fix}")
+    raise InputError(f"there is no file {written}", fix)

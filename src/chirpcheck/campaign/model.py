@@ -14,9 +14,11 @@ from pydantic import (
 )
 
 from chirpcheck.campaign.inject import Inject
-from chirpcheck.campaign.parameters import ParameterName, Parameters, one_of
+from chirpcheck.campaign.parameters import ParameterName, Parameters
 from chirpcheck.campaign.recover import Recover
-from chirpcheck.campaign.settings import Detector, DetectorName, File, Prior, Segment, Settings
+from chirpcheck.campaign.settings import Detector, DetectorName, Prior
+from chirpcheck.physics.settings import Segment
+from chirpcheck.settings import File, Settings, one_of
 
 
 class Steps(Settings):

@@ -4,16 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
-from chirpcheck.campaign.settings import (
-    CalibrationSpline,
-    Detector,
-    DetectorName,
-    Prior,
-    Segment,
-    Settings,
-    Waveform,
-    expand_word,
-)
+from chirpcheck.campaign.settings import CalibrationSpline, Detector, DetectorName, Prior
+from chirpcheck.physics.settings import Segment, Waveform
+from chirpcheck.settings import Settings, expand_word
 
 
 class Sampler(Settings):

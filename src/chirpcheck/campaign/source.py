@@ -32,13 +32,14 @@ class Source:
                 found = (*found, key)
         return found
 
-    def describe(self, keys: Iterable[str | int], problem: str) -> str:
+    def place(self, keys: Iterable[str | int]) -> tuple[str, str]:
+        """The file and line, and the setting."""
         found = self.written(keys)
-        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key[:60]}" for key in found).removeprefix(".")
-        return f"{self.path}, line {self.lines.get(found, 1)}: {f'{place}: ' if place else ''}{problem}"
+        setting = "".join(f"[{key}]" if isinstance(key, int) else f".{key[:60]}" for key in found).removeprefix(".")
+        return f"{self.path}, line {self.lines.get(found, 1)}", setting
 
-    def error(self, keys: Iterable[str | int], problem: str) -> InputError:
-        return InputError(self.describe(keys, problem))
+    def error(self, keys: Iterable[str | int], reason: str, fix: str = "") -> InputError:
+        return InputError(reason, fix, *self.place(keys))
 
     @contextmanager
     def at(self, keys: Iterable[str | int]) -> Iterator[None]:
@@ -46,9 +47,7 @@ class Source:
         try:
             yield
         except InputError as error:
-            if str(error).startswith(f"{self.path}, line "):
-                raise
-            raise type(error)(self.describe(keys, str(error))) from None
+            raise (error if error.place else error.at(*self.place(keys))) from None
 
 
 def read_yaml(path: Path) -> tuple[Any, Source]:
@@ -62,7 +61,7 @@ def read_yaml(path: Path) -> tuple[Any, Source]:
     except MarkedYAMLError as error:
         raise InputError(_syntax_message(path, text, error)) from None
     except (YAMLError, AssertionError) as error:  # ruamel.yaml asserts on a %YAML version that it lacks
-        raise InputError(f"{path} is not YAML ({str(error).splitlines()[0]}). Save it as plain UTF-8 text.") from None
+        raise InputError(f"{path} is not YAML ({str(error).splitlines()[0]})", "Save it as plain UTF-8 text.") from None
 
 
 def _read_text(path: Path) -> str:
@@ -70,13 +69,13 @@ def _read_text(path: Path) -> str:
         with path.open("rb") as stream:
             content = stream.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes. Move long lists into a table.")
+            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes", "Move long lists into a table.")
         return content.decode("utf-8-sig").translate(PASTED_SPACES)
     except OSError as error:
-        raise InputError(f"Cannot read the campaign {path}: {error.strerror}. Check the path.") from None
+        raise InputError(f"Cannot read the campaign {path}: {error.strerror}", "Check the path.") from None
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
-        raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        raise InputError(f"{path}, line {line}: this is not UTF-8 text", "Save the file as UTF-8.") from None
 
 
 def _syntax_message(path: Path, text: str, error: MarkedYAMLError) -> str:
@@ -110,11 +109,11 @@ def _check_size(stream: Iterable[events.Event], path: Path) -> None:
             count += anchor_sizes[event.anchor]
         where = f"{path}, line {event.start_mark.line + 1}"
         if len(open_collections) > MAX_NESTING:
-            raise InputError(f"{where}: nested deeper than the limit of {MAX_NESTING} levels. Flatten it.")
+            raise InputError(f"{where}: nested deeper than the limit of {MAX_NESTING} levels", "Flatten it.")
         if count > MAX_VALUES:
             raise InputError(
-                f"{where}: over the limit of {MAX_VALUES:,} values, with aliases expanded. "
-                "Use fewer aliases, or move long lists into a table."
+                f"{where}: over the limit of {MAX_VALUES:,} values, with aliases expanded",
+                "Use fewer aliases, or move long lists into a table.",
             )
 
 
@@ -128,7 +127,9 @@ class _Builder:
 
     def value(self, node: nodes.Node, keys: Keys, depth: int = 0) -> Any:
         if depth > MAX_NESTING:
-            raise self.source.error(keys, f"aliases nest deeper than the limit of {MAX_NESTING} levels. Flatten them.")
+            raise self.source.error(
+                keys, f"aliases nest deeper than the limit of {MAX_NESTING} levels", "Flatten them."
+            )
         if isinstance(node, nodes.MappingNode):
             return self._mapping(node, keys, depth + 1)
         if isinstance(node, nodes.SequenceNode):
@@ -139,7 +140,7 @@ class _Builder:
         try:
             return self.constructor.construct_object(node)
         except (ValueError, KeyError, IndexError):
-            raise self.source.error(keys, f"cannot read {node.value[:40]!r}; write a plain number") from None
+            raise self.source.error(keys, f"cannot read {node.value[:40]!r}", "write a plain number") from None
 
     def _mapping(self, node: nodes.MappingNode, keys: Keys, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
@@ -148,14 +149,14 @@ class _Builder:
             if key.tag == MERGE_TAG:
                 for other in reversed(item.value) if isinstance(item, nodes.SequenceNode) else [item]:
                     if not isinstance(other, nodes.MappingNode):
-                        raise self.source.error(keys, "<< merges only mappings; point it at one")
+                        raise self.source.error(keys, "<< merges only mappings", "point it at one")
                     merged |= self.value(other, keys, depth)
                 continue
             if not isinstance(key, nodes.ScalarNode):
-                raise self.source.error(keys, "a key must be a plain word; check the brackets")
+                raise self.source.error(keys, "a key must be a plain word", "check the brackets")
             path = (*keys, key.value)
             first_line, self.lines[path] = self.lines.get(path), key.start_mark.line + 1
             if key.value in own:
-                raise self.source.error(path, f"already given on line {first_line}; keep one of the two")
+                raise self.source.error(path, f"already given on line {first_line}", "keep one of the two")
             own[key.value] = self.value(item, path, depth)
         return merged | own

@@ -31,7 +31,7 @@ def check_unit_count(campaign: Campaign, arms: Sequence[ArmSettings], rows: int,
     if units > MAX_UNITS:
         raise source.error(
             ["injections"],
-            f"injections, repeats and arms make more than the limit of {MAX_UNITS:,} units; "
+            f"injections, repeats and arms make more than the limit of {MAX_UNITS:,} units",
             "use fewer, or split the campaign",
         )
 
@@ -53,10 +53,11 @@ def _check_event(campaign: Campaign, arm: ArmSettings, source: Source) -> None:
     if arm.inject != Inject():
         raise source.error(
             arm.origin(source, "inject"),
-            "nothing is injected into an event; remove this, or use injections with noise: {strain: ...}",
+            "nothing is injected into an event",
+            "remove this, or use injections with noise: {strain: ...}",
         )
     if campaign.repeats != 1:
-        raise source.error(["repeats"], "an event has only the noise that was recorded; remove repeats")
+        raise source.error(["repeats"], "an event has only the noise that was recorded", "remove repeats")
 
 
 def _check_injection(campaign: Campaign, arm: ArmSettings, source: Source) -> None:
@@ -91,7 +92,7 @@ def _check_artefacts(campaign: Campaign, arm: ArmSettings, source: Source) -> No
 def _check_detectors(names: Iterable[str], campaign: Campaign, origin: Keys, source: Source) -> None:
     for name in names:
         if name not in campaign.detectors:
-            raise source.error(origin, f"{name} is not under detectors; use one of {', '.join(campaign.detectors)}")
+            raise source.error(origin, f"{name} is not under detectors", f"use one of {', '.join(campaign.detectors)}")
 
 
 def _check_all_detectors(names: Iterable[str], campaign: Campaign, origin: Keys, source: Source) -> None:
@@ -104,4 +105,4 @@ def _check_envelopes(own: Iterable[str], campaign: Campaign, origin: Keys, sourc
     _check_detectors(own, campaign, origin, source)
     for name, detector in campaign.detectors.items():
         if detector.envelope is None and name not in own:
-            raise source.error(origin, f"this needs a calibration envelope; add envelope: FILE to detectors.{name}")
+            raise source.error(origin, "this needs a calibration envelope", f"add envelope: FILE to detectors.{name}")

@@ -17,7 +17,7 @@ def diff(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Say whether two runs are identical, consistent or different, and where and why they part."""
-    from chirpcheck.store.compare import compare
+    from chirpcheck.store.compare.runs import compare
     from chirpcheck.store.show import print_comparison
 
     comparison = compare(original, new)

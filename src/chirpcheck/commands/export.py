@@ -25,24 +25,24 @@ def export(
     ] = "No licence is stated.",
 ) -> None:
     """Write the newest run for bilby and PESummary, or for an archive."""
-    from chirpcheck.formats.export_crate import write_crate
-    from chirpcheck.launch.science import run_module
-    from chirpcheck.store.database import find_store
-    from chirpcheck.store.reruns import recorded_run
-    from chirpcheck.store.verify import require_intact
+    from chirpcheck.export.crate import write_crate
+    from chirpcheck.launch.run.science import run_module
+    from chirpcheck.store.compare.reruns import recorded_run
+    from chirpcheck.store.database.connection import find_store
+    from chirpcheck.store.verify.folder import require_intact
 
     folder = find_store(folder).parent
     if outdir and outdir.exists() and (not outdir.is_dir() or any(outdir.iterdir())):
-        raise InputError(f"{outdir} is in use. Give --outdir a new or empty folder.")
+        raise InputError(f"{outdir} is in use", "Give --outdir a new or empty folder.")
     require_intact(folder)
     target = outdir or folder / "exports" / f"run-{recorded_run(folder)['run']}" / to
     try:
         target.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot make {target}: {error.strerror}. Give another place with --outdir.") from None
+        raise InputError(f"Cannot make {target}: {error.strerror}", "Give another place with --outdir.") from None
     if to is Target.BILBY:
         raise typer.Exit(
-            run_module("chirpcheck.formats.export_bilby", [str(folder.absolute()), str(target.absolute())])
+            run_module("chirpcheck.export.bilby_results", [str(folder.absolute()), str(target.absolute())])
         )
     write_crate(folder, target, licence)
     print(f"Wrote the RO-Crate {target}")

@@ -20,21 +20,21 @@ def follow_up(
 
     from chirpcheck.artifacts.paths import INPUTS, PLAN
     from chirpcheck.artifacts.plan import Plan
-    from chirpcheck.assess.follow_up import follow_up_campaign
+    from chirpcheck.artifacts.summary import read_summary
+    from chirpcheck.assess.diagnosis.follow_up import follow_up_campaign
     from chirpcheck.campaign.dump import campaign_yaml
     from chirpcheck.campaign.files import with_files_renamed
-    from chirpcheck.launch.conclusions import read_summary
-    from chirpcheck.report.listing import plain
+    from chirpcheck.report.terminal.listing import plain
 
     console, diagnoses = Console(soft_wrap=True), read_summary(folder)["diagnoses"]
     diagnosed = list(dict.fromkeys(row["arm"] for row in diagnoses))
     if unknown := [name for name in arm or () if name not in diagnosed]:
-        raise InputError(f"The arm {unknown[0]} has no diagnosis. Diagnosed arms: {', '.join(diagnosed) or 'none'}.")
+        raise InputError(f"The arm {unknown[0]} has no diagnosis", f"Diagnosed arms: {', '.join(diagnosed) or 'none'}.")
     if not diagnoses:
         console.print("No arm has a diagnosis, so there is nothing to follow up.")
         return
     if not (folder / PLAN).exists():
-        raise InputError(f"{folder} holds no {PLAN}. Only a campaign that chirpcheck ran can be followed up.")
+        raise InputError(f"{folder} holds no {PLAN}", "Only a campaign that chirpcheck ran can be followed up.")
 
     chosen = [row for row in diagnoses if not arm or row["arm"] in arm]
     campaign = follow_up_campaign(Plan.model_validate_json((folder / PLAN).read_bytes()), chosen)
@@ -53,7 +53,7 @@ def _write_new(path: Path, text: str) -> None:
     """Never over a file that the user may have edited."""
     try:
         if path.exists() and path.read_bytes() != text.encode():
-            raise InputError(f"{path} exists and differs. Remove it, or name another file with --output.")
+            raise InputError(f"{path} exists and differs", "Remove it, or name another file with --output.")
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None

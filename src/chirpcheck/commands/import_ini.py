@@ -13,7 +13,7 @@ from chirpcheck.errors import ChirpcheckError, InputError
 from chirpcheck.report.words import printable
 
 if TYPE_CHECKING:
-    from chirpcheck.formats.pipe_campaign import Imported
+    from chirpcheck.formats.bilby_pipe.campaign import Imported
 
 Remarks = dict[str, list[str]]
 
@@ -30,10 +30,10 @@ def import_ini(
 ) -> None:
     """Write a campaign from a bilby_pipe configuration, and list what it could not carry over."""
     from chirpcheck.campaign.dump import as_yaml
-    from chirpcheck.formats.pipe_campaign import import_configuration
+    from chirpcheck.formats.bilby_pipe.campaign import import_configuration
 
     if output and output.exists():
-        raise InputError(f"{output} exists, and is never overwritten. Give another name.")
+        raise InputError(f"{output} exists, and is never overwritten", "Give another name.")
     imported = import_configuration(ini, files or [], lambda path: str(path.resolve()))
     problems = _problems(imported.campaign)
     fit = {} if problems or imported.missing else _fitted(imported.campaign)
@@ -65,7 +65,7 @@ def _problems(campaign: dict[str, Any]) -> list[str]:
 
 def _fitted(campaign: dict[str, Any]) -> dict[str, Any]:
     """`planning.imported.fitted`, in the locked environment."""
-    from chirpcheck.launch.science import run_module
+    from chirpcheck.launch.run.science import run_module
 
     with tempfile.TemporaryDirectory() as folder:
         exchange = Path(folder, "exchange.json")
@@ -114,4 +114,4 @@ def _write_new(path: Path, text: str) -> None:
         with path.open("x", encoding="utf-8") as stream:
             stream.write(text)
     except OSError as error:
-        raise InputError(f"{path}: cannot write a new file there ({error.strerror}). Give another name.") from None
+        raise InputError(f"{path}: cannot write a new file there ({error.strerror})", "Give another name.") from None

@@ -31,7 +31,7 @@ def inspect(
 ) -> None:
     """Show how a file is understood."""
     from chirpcheck.formats.text import require_file
-    from chirpcheck.launch.science import run_module
+    from chirpcheck.launch.run.science import run_module
 
     if kind not in (Kind.ASD, Kind.PSD):
         require_file(file)  # before a set-up that can take minutes

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from chirpcheck.launch.installation import Engine
+from chirpcheck.launch.install.installation import Engine
 
 Outdir = Annotated[Path, typer.Option(help="The results folder.")]
 EngineOption = Annotated[

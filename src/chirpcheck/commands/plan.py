@@ -14,7 +14,7 @@ def plan(
 ) -> None:
     """Check a campaign without sampling, and print its arms, cost and precision."""
     from chirpcheck.campaign.load import check_campaign
-    from chirpcheck.launch.science import run_module
+    from chirpcheck.launch.run.science import run_module
 
     check_campaign(campaign)  # refuses most mistakes before the locked environment is set up or started
     raise typer.Exit(run_module("chirpcheck.planning.show", [str(campaign), *(["--forecast"] if forecast else [])]))

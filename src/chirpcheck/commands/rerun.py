@@ -12,19 +12,19 @@ from chirpcheck.artifacts.paths import CAMPAIGN
 from chirpcheck.commands.options import EngineOption, NextflowArguments, NextflowOption, WorkOption
 from chirpcheck.errors import InputError
 from chirpcheck.launch.commit import source_commit
-from chirpcheck.launch.home import console, home
-from chirpcheck.launch.installation import Engine, engine_for, install
-from chirpcheck.launch.pipeline import Launch, run_pipeline
-from chirpcheck.launch.task_environment import CPU_SETTINGS, inherited
-from chirpcheck.launch.tools import nextflow_script
-from chirpcheck.launch.work import work_folder
+from chirpcheck.launch.install.home import console, home
+from chirpcheck.launch.install.installation import Engine, engine_for, install
+from chirpcheck.launch.install.tools import nextflow_script
+from chirpcheck.launch.run.pipeline import Launch, run_pipeline
+from chirpcheck.launch.run.work import work_folder
 from chirpcheck.layout import PIPELINE
-from chirpcheck.store.compare import compare
-from chirpcheck.store.files import SOURCE, SUMMARY
-from chirpcheck.store.reruns import record_rerun, recorded_run
+from chirpcheck.runtime.task_environment import CPU_SETTINGS, inherited
+from chirpcheck.store.compare.reruns import record_rerun, recorded_run
+from chirpcheck.store.compare.runs import compare
+from chirpcheck.store.compare.summary import Summary
+from chirpcheck.store.database.files import SOURCE, SUMMARY
 from chirpcheck.store.show import print_comparison
-from chirpcheck.store.summary import Summary
-from chirpcheck.store.verify import require_intact_inputs
+from chirpcheck.store.verify.folder import require_intact_inputs
 
 SCHEDULER_SETTINGS = ("PATH", "SLURM_CONF", "CONDOR_CONFIG")
 """Nextflow needs these to submit a job. No task sees them."""
@@ -85,7 +85,7 @@ def new_folder(outdir: Path, original: Path) -> Path:
     if results.is_relative_to(original.resolve()):
         raise InputError(f"--outdir must lie outside {original}, which a rerun leaves as it is")
     if results.exists() and (not results.is_dir() or any(results.iterdir())):
-        raise InputError(f"{outdir} is not empty. A rerun reuses nothing, so give it a new --outdir.")
+        raise InputError(f"{outdir} is not empty", "A rerun reuses nothing, so give it a new --outdir.")
     return results
 
 

@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
+from chirpcheck.artifacts.summary import failures, read_summary
 from chirpcheck.campaign.load import check_campaign
 from chirpcheck.commands.options import EngineOption, NextflowArguments, NextflowOption, Outdir, WorkOption
 from chirpcheck.errors import ChirpcheckError
 from chirpcheck.launch.commit import source_commit
-from chirpcheck.launch.conclusions import failures, read_summary
-from chirpcheck.launch.home import home
-from chirpcheck.launch.installation import engine_for, install
-from chirpcheck.launch.pipeline import Launch, run_pipeline
-from chirpcheck.launch.tools import nextflow_script
+from chirpcheck.launch.install.home import home
+from chirpcheck.launch.install.installation import engine_for, install
+from chirpcheck.launch.install.tools import nextflow_script
+from chirpcheck.launch.run.pipeline import Launch, run_pipeline
 from chirpcheck.layout import PIPELINE
 
 
@@ -31,7 +31,7 @@ def run(
     nextflow: NextflowOption = None,
 ) -> None:
     """Run a campaign and print its verdicts. Run again, it does only what the results folder lacks."""
-    from chirpcheck.report.terminal import print_results
+    from chirpcheck.report.terminal.results import print_results
 
     check_campaign(campaign)  # most mistakes are found here, before any set-up
     launch = Launch(

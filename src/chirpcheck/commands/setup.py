@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from chirpcheck.commands.options import EngineOption
-from chirpcheck.launch.home import home
-from chirpcheck.launch.image import unpacked_image
-from chirpcheck.launch.installation import Engine, install, saved_installation, saved_path
-from chirpcheck.launch.libraries import environment_key, native_environment
-from chirpcheck.launch.oci import write_archive
-from chirpcheck.launch.source import cached_source
-from chirpcheck.launch.tools import nextflow_script, tools_prefix
+from chirpcheck.launch.install.home import home
+from chirpcheck.launch.install.image import unpacked_image
+from chirpcheck.launch.install.installation import Engine, install, saved_installation, saved_path
+from chirpcheck.launch.install.libraries import environment_key, native_environment
+from chirpcheck.launch.install.oci import write_archive
+from chirpcheck.launch.install.tools import nextflow_script, tools_prefix
 from chirpcheck.layout import PIPELINE
+from chirpcheck.runtime.source_copy import cached_source
 
 
 def setup(

@@ -25,8 +25,8 @@ def sql(
     ] = None,
 ) -> None:
     """Query the store, read-only."""
-    from chirpcheck.store.output import print_csv, print_json, print_table
-    from chirpcheck.store.query import prepared, saved_queries
+    from chirpcheck.store.query.output import print_csv, print_json, print_table
+    from chirpcheck.store.query.sql import prepared, saved_queries
 
     if query is None:
         for name, text in saved_queries().items():

@@ -12,13 +12,13 @@ from rich.table import Table
 
 from chirpcheck.artifacts.paths import posterior_path
 from chirpcheck.errors import InputError
-from chirpcheck.launch.display import describe, time_left
-from chirpcheck.launch.progress import PIPELINE_INFO, Progress, is_running, read_progress
+from chirpcheck.launch.run.display import describe, time_left
+from chirpcheck.launch.run.progress import PIPELINE_INFO, Progress, is_running, read_progress
 
 
 def status(results: Annotated[Path, typer.Argument(help="A results folder.")]) -> None:
     """Say whether a campaign is running, broken off or complete, and how far it has come."""
-    from chirpcheck.report.terminal import print_results
+    from chirpcheck.report.terminal.results import print_results
 
     console = Console(markup=False, highlight=False, emoji=False)
     running, progress = is_running(results), read_progress(results)

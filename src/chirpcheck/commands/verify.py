@@ -14,7 +14,7 @@ def verify(
 ) -> None:
     """Hash every artifact again, and check that the summaries follow from the posteriors."""
     from chirpcheck.store.show import print_verification
-    from chirpcheck.store.verify import verify_folder
+    from chirpcheck.store.verify.folder import verify_folder
 
     verification = verify_folder(folder)
     if as_json:

@@ -21,7 +21,7 @@ def why(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Trace a file, a recovery or a reported number back to its inputs, seeds and versions."""
-    from chirpcheck.store.lineage import lineage
+    from chirpcheck.store.lineage.trace import lineage
     from chirpcheck.store.show import print_tree
 
     tree = lineage(folder, thing, everything=everything)

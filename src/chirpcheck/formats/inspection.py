@@ -12,7 +12,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from chirpcheck.errors import InputError, reported
-from chirpcheck.formats.names import suggestion
+from chirpcheck.spelling import suggestion
 
 PROBE_FREQUENCY = 100.0
 DRAWS_SHOWN = 10
@@ -33,7 +33,7 @@ class Request:
 
 
 def _injections(request: Request) -> list[dict[str, float]]:
-    from chirpcheck.formats.injections import read_injection_table
+    from chirpcheck.formats.injections.reader import read_injection_table
 
     first = request.first or (DRAWS_SHOWN if request.path.suffix.lower() == ".ini" else None)
     table = read_injection_table(request.path, request.f_ref, request.cosmology, first)
@@ -45,7 +45,8 @@ def _injections(request: Request) -> list[dict[str, float]]:
 
 
 def _curve(request: Request) -> dict[str, Any]:
-    from chirpcheck.formats.curves import detectors_held, read_psd, shipped_curve
+    from chirpcheck.formats.detector_data.curves import detectors_held, read_psd
+    from chirpcheck.physics.shipped_curves import shipped_curve
 
     path = request.path if request.path.exists() else shipped_curve(str(request.path)) or request.path
     kind: Literal["asd", "psd"] = "asd" if request.kind == "asd" else "psd"
@@ -67,7 +68,7 @@ def _curve(request: Request) -> dict[str, Any]:
 
 
 def _prior(request: Request) -> dict[str, Any]:
-    from chirpcheck.formats.priors import read_prior
+    from chirpcheck.formats.priors.reader import read_prior
 
     def describe(prior: Any) -> dict[str, Any]:
         kind = type(prior).__name__
@@ -80,7 +81,7 @@ def _prior(request: Request) -> dict[str, Any]:
 
 
 def _envelope(request: Request) -> dict[str, Any]:
-    from chirpcheck.formats.envelopes import read_envelope
+    from chirpcheck.formats.detector_data.envelopes import read_envelope
 
     envelope = read_envelope(request.path)
 
@@ -97,7 +98,7 @@ def _envelope(request: Request) -> dict[str, Any]:
 
 
 def _strain(request: Request) -> dict[str, Any]:
-    from chirpcheck.formats.strain import read_strain
+    from chirpcheck.formats.detector_data.strain import read_strain
 
     strain = read_strain(request.path, request.detector, request.channel)
     return {
@@ -156,7 +157,7 @@ def describe(request: Request) -> Any:
 
         if request.cosmology not in (known := get_available_cosmologies()):
             hint = suggestion(request.cosmology, known, f"Use one of {', '.join(known)}.")
-            raise InputError(f"unknown cosmology {request.cosmology!r}. {hint}")
+            raise InputError(f"unknown cosmology {request.cosmology!r}", hint)
     return DESCRIBERS[request.kind](request)
 
 

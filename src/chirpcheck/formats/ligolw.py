@@ -19,7 +19,7 @@ def _load(path: Path) -> Any:
 
     content = read_bytes(path, LIMIT_MB).removeprefix(b"\xef\xbb\xbf").lstrip()
     if b"<!ENTITY" in content:
-        raise InputError(f"{path}: declares XML entities, which LIGO_LW files do not use. Remove the declarations.")
+        raise InputError(f"{path}: declares XML entities, which LIGO_LW files do not use", "Remove the declarations.")
     # Files from before 2019 have `ilwd:char` row IDs, which igwn-ligolw refuses. The IDs are not needed, so they are
     # read as strings, in a plain table that is not checked against today's columns.
     content = content.replace(b'"ilwd:char"', b'"lstring"')
@@ -32,7 +32,7 @@ def read_sim_inspiral(path: Path) -> list[dict[str, Any]]:
         for table in _load(path).getElementsByTagName("Table"):
             if table.Name.removeprefix("plain_") == "sim_inspiral":
                 return [{name: getattr(row, name) for name in table.columnnames} for row in table]
-    raise InputError(f"{path}: has no sim_inspiral table. Give an injection file, such as lalapps_inspinj writes.")
+    raise InputError(f"{path}: has no sim_inspiral table", "Give an injection file, such as lalapps_inspinj writes.")
 
 
 def read_frequency_series(path: Path) -> dict[str, tuple[NDArray[np.float64], NDArray[np.float64]]]:
@@ -47,5 +47,5 @@ def read_frequency_series(path: Path) -> dict[str, tuple[NDArray[np.float64], ND
                 step = float(array.getElementsByTagName("Dim")[0].Scale)
                 series[str(settings["instrument"])] = (settings["f0"] + step * np.arange(len(values)), values)
     if not series:
-        raise InputError(f"{path}: has no REAL8FrequencySeries. Give a PSD file, such as psd.xml.gz from GraceDB.")
+        raise InputError(f"{path}: has no REAL8FrequencySeries", "Give a PSD file, such as psd.xml.gz from GraceDB.")
     return series

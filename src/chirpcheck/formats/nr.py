@@ -13,8 +13,8 @@ from typing import Any
 import h5py
 
 from chirpcheck.errors import InputError
-from chirpcheck.formats.binary import mass_ratio_of
 from chirpcheck.formats.text import reading
+from chirpcheck.physics.masses import mass_ratio_of
 
 VECTORS = ("spin1", "spin2", "LNhat", "nhat")
 ATTRIBUTES = ("eta", "f_lower_at_1MSUN", *(vector + axis for vector in VECTORS for axis in "xyz"))

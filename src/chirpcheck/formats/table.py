@@ -71,8 +71,8 @@ def _refuse_doubtful_commas(path: Path, rows: Sequence[Row]) -> None:
     if doubtful and (len(doubtful) == len(commas) or any(DECIMAL_POINT.fullmatch(cell) for _, cell in cells)):
         line, cell = doubtful[0]
         raise InputError(
-            f"{path}, line {line}: the comma in {shorten(cell)} may mark decimals or thousands. "
-            "Write numbers with a decimal point and no thousands separator."
+            f"{path}, line {line}: the comma in {shorten(cell)} may mark decimals or thousands",
+            "Write numbers with a decimal point and no thousands separator.",
         )
 
 
@@ -98,7 +98,7 @@ def number_at(path: Path, line: int, cell: str, column: str) -> float:
     value = to_number(cell)
     if value is None:
         found = f"holds {shorten(cell)}, which is not a number" if cell else "is empty"
-        raise InputError(f"{path}, line {line}: {column} {found}. Write a plain number there, or remove the line.")
+        raise InputError(f"{path}, line {line}: {column} {found}", "Write a plain number there, or remove the line.")
     return value
 
 
@@ -117,7 +117,7 @@ def read_numbers(path: Path) -> NumberTable:
     starts = (i for i, row in enumerate(rows) if not row.is_comment and _is_data(row))
     start = next(starts, None)
     if start is None:
-        raise InputError(f"{path}: no line of numbers was found. Give columns of numbers, one row a line.")
+        raise InputError(f"{path}: no line of numbers was found", "Give columns of numbers, one row a line.")
     above = [row.cells for row in rows[:start]]
     body = [row for row in rows[start:] if not row.is_comment and row.cells not in above]
     width = len(body[0].cells)
@@ -131,7 +131,8 @@ def read_numbers(path: Path) -> NumberTable:
         if len(row.cells) != width:
             raise InputError(
                 f"{path}, line {row.line}: {len(row.cells)} columns, where line {body[0].line} has {width}: "
-                f"{shorten(' '.join(row.cells))}. Complete the line, remove it, or start it with #."
+                f"{shorten(' '.join(row.cells))}",
+                "Complete the line, remove it, or start it with #.",
             )
     values = [
         [number_at(path, row.line, row.cells[i], f"column {i + 1}") for i in range(margin, width)] for row in body
@@ -152,18 +153,18 @@ def by_frequency(path: Path, table: NumberTable) -> NDArray[np.float64]:
     named = [i for i, name in enumerate(table.header) if FREQUENCY.match(name)]
     column = named[0] if len(named) == 1 else 0
     if table.header and re.search("[km]hz", table.header[column], re.IGNORECASE):
-        raise InputError(f"{path}: the frequencies are given as {shorten(table.header[column])}. Convert them to Hz.")
+        raise InputError(f"{path}: the frequencies are given as {shorten(table.header[column])}", "Convert them to Hz.")
     values = table.values[:, [column, *(i for i in range(table.values.shape[1]) if i != column)]]
     if len(values) < 2:
-        raise InputError(f"{path}: only one row of numbers. Give one row for each frequency.")
+        raise InputError(f"{path}: only one row of numbers", "Give one row for each frequency.")
     steps = np.diff(values[:, 0]) * np.sign(values[-1, 0] - values[0, 0])
     repeated = (values[1:] == values[:-1]).all(axis=1)
     wrong = ~((steps > 0) | repeated) | ~np.isfinite(steps) | (values[1:, 0] < 0)
     if wrong.any():
         row = int(np.argmax(wrong)) + 1
         raise InputError(
-            f"{path}, line {table.lines[row]}: frequency {values[row, 0]:g} follows {values[row - 1, 0]:g}. "
-            "The first column must be frequency in Hz, sorted, with each frequency once."
+            f"{path}, line {table.lines[row]}: frequency {values[row, 0]:g} follows {values[row - 1, 0]:g}",
+            "The first column must be frequency in Hz, sorted, with each frequency once.",
         )
     return values[np.unique(values[:, 0], return_index=True)[1]]
 
@@ -177,6 +178,6 @@ def require_band(path: Path, known: NDArray[np.float64], low: float, high: float
     """A file covers a band up to the end of its last bin: releases often stop one bin short of Nyquist."""
     if low < known[0] * (1 - 1e-6) or high > known[-1] + min(known[-1] - known[-2], 0.01 * known[-1]) * 1.05:
         raise InputError(
-            f"{path}: covers {known[0]:g} to {known[-1]:g} Hz, but the band is {low:g} to {high:g} Hz. "
-            "Bring segment.f_low and segment.f_high inside that range, or give a file that covers the band."
+            f"{path}: covers {known[0]:g} to {known[-1]:g} Hz, but the band is {low:g} to {high:g} Hz",
+            "Bring segment.f_low and segment.f_high inside that range, or give a file that covers the band.",
         )

@@ -18,7 +18,9 @@ def shorten(text: str, limit: int = 60) -> str:
 
 def require_file(path: Path) -> None:
     if not path.is_file():
-        raise InputError(f"{path}: {'this is a folder' if path.is_dir() else 'no such file'}. Give the path of a file.")
+        raise InputError(
+            f"{path}: {'this is a folder' if path.is_dir() else 'no such file'}", "Give the path of a file."
+        )
 
 
 @contextmanager
@@ -31,7 +33,7 @@ def reading(path: Path, kind: str, fix: str = "Check that the file is whole and 
         raise
     except Exception as error:
         reason = (str(error).splitlines() or [type(error).__name__])[0][:200].rstrip(".")
-        raise InputError(f"{path}: cannot be read as {kind}: {reason}. {fix}") from error
+        raise InputError(f"{path}: cannot be read as {kind}: {reason}", fix) from error
 
 
 def suffix(path: Path) -> str:
@@ -50,14 +52,14 @@ def read_bytes(path: Path, limit_mb: float, first: int | None = None) -> bytes:
     with reading(path, "a file"), opened(path) as stream:
         content = stream.read(first or limit + 1)
     if len(content) > limit:
-        raise InputError(f"{path}: larger than {limit_mb:g} MB, the limit for this kind of file. Give a part of it.")
+        raise InputError(f"{path}: larger than {limit_mb:g} MB, the limit for this kind of file", "Give a part of it.")
     return content
 
 
 def read_text(path: Path, limit_mb: float) -> str:
     text = read_bytes(path, limit_mb).decode("utf-8-sig", errors="replace")
     if "\0" in text:
-        raise InputError(f"{path}: this is a binary or UTF-16 file, where text was expected. Save it as UTF-8 text.")
+        raise InputError(f"{path}: this is a binary or UTF-16 file, where text was expected", "Save it as UTF-8 text.")
     if not text.strip():
         raise InputError(f"{path}: the file is empty.")
     return text

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp, ndtr
 
-from chirpcheck.infer.amplitude import draw_amplitudes
-from chirpcheck.infer.arrays import Columns, Complex, Real, take
-from chirpcheck.infer.coordinates import Cube, normal_scores
-from chirpcheck.infer.distance import distance_table, log_integrals
-from chirpcheck.infer.harmonics import Harmonics
-from chirpcheck.infer.importance import Batch, Draws, ImportanceSampler, Style
-from chirpcheck.infer.priors import distance_obstacle, is_periodic
+from chirpcheck.infer.likelihood.amplitude import draw_amplitudes
+from chirpcheck.infer.likelihood.distance import distance_table, log_integrals
 from chirpcheck.infer.problem import Problem, Solution
-from chirpcheck.infer.proposal import Proposal
-from chirpcheck.infer.samplers import Effort, Nested, Target, sample
-from chirpcheck.infer.weights import effective_size, normalised, pareto_k, thinned
+from chirpcheck.infer.sampling.cube import Cube, normal_scores
+from chirpcheck.infer.sampling.importance import Batch, Draws, ImportanceSampler, Style
+from chirpcheck.infer.sampling.nested import Effort, Nested, Target, sample
+from chirpcheck.infer.sampling.proposal import Proposal
+from chirpcheck.numerics.arrays import Columns, Complex, Real, take
+from chirpcheck.numerics.weights import effective_size, normalised, pareto_k, significant, thinned
+from chirpcheck.physics.priors import distance_obstacle, is_periodic
+from chirpcheck.physics.waveforms.harmonics import Harmonics
 
 MOST_RUNS = 6
 LEARNING_POWERS = (0.3, 0.3, 0.45, 0.45, 0.7, 0.7, 1.0, 1.0)
@@ -46,7 +46,7 @@ class GeneralPath:
         while settings.refine and len(runs) < MOST_RUNS and effective_size(_pooled(runs)) < 1.01 * settings.sampler.ess:
             runs.append(self._nested())
         weights = _pooled(runs)
-        kept = weights > 1e-4 * weights.max()
+        kept = significant(weights)
         log_evidence = float(logsumexp([run.log_evidence for run in runs]) - np.log(len(runs)))
         error = float(np.linalg.norm([run.log_evidence_error for run in runs]) / len(runs))
         solution = self._solution(

@@ -1,76 +1,86 @@
 """Which path a recovery takes, and what it will cost."""
 
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from bilby.core.prior import PriorDict
 
-from chirpcheck.artifacts.observation import band_frequencies
 from chirpcheck.campaign.recover import Analysis
-from chirpcheck.campaign.settings import Waveform
 from chirpcheck.errors import InputError
-from chirpcheck.infer.harmonics import Harmonics, find_harmonics
-from chirpcheck.infer.parameters import with_source
-from chirpcheck.infer.priors import (
-    EXTRINSIC,
+from chirpcheck.physics.band import band_frequencies
+from chirpcheck.physics.conversions import waveform_parameters
+from chirpcheck.physics.parameters import EXTRINSIC
+from chirpcheck.physics.priors import (
+    allows_precession,
+    at_quantiles,
     distance_obstacle,
-    fixed_values,
     free_names,
     is_periodic,
-    is_precessing,
 )
-from chirpcheck.infer.waveforms import is_frequency_domain
+from chirpcheck.physics.waveforms.harmonics import Harmonics, find_harmonics
+from chirpcheck.physics.waveforms.model import WaveformModel
+from chirpcheck.physics.waveforms.models import waveform_model
 
 Method = Literal["fast", "general"]
 
 
-def harmonics_of(waveform: Waveform, analysis: Analysis, priors: PriorDict) -> Harmonics | None:
+def harmonics_of(model: WaveformModel, analysis: Analysis, priors: PriorDict) -> Harmonics | None:
+    """Tried on a binary of a middling mass, with optional parameters that are large enough to show."""
     names = free_names(priors)
-    middle = fixed_values(priors) | dict(zip(names, priors.rescale(names, np.full(len(names), 0.55)), strict=True))
-    source = with_source({name: np.array([float(value)]) for name, value in middle.items()}, analysis.cosmology)
-    total_mass = float(source["mass_1"][0] + source["mass_2"][0])
-    return find_harmonics(waveform.model_dump_json(), analysis.segment, total_mass, is_precessing(priors))
+    middle, high = (
+        model.arguments(
+            waveform_parameters(at_quantiles(priors, names, np.full((1, len(names)), at)), analysis.cosmology)
+        )
+        for at in (0.55, 0.9)
+    )
+    optional = tuple((name, float(high[name][0])) for name in model.optional_parameters if name in high)
+    return find_harmonics(model, float(middle["mass_1"][0] + middle["mass_2"][0]), allows_precession(priors), optional)
 
 
-def choose_method(analysis: Analysis, priors: PriorDict) -> tuple[Method, str]:
+def _models(analysis: Analysis, inputs: Path) -> list[WaveformModel]:
+    return [waveform_model(waveform, analysis.segment, inputs) for waveform in analysis.recover.waveform]
+
+
+def choose_method(analysis: Analysis, priors: PriorDict, inputs: Path) -> tuple[Method, str]:
     """The path, and the reason for it."""
     asked = analysis.recover.method
     if asked == "general":
         return "general", "the campaign asks for it"
-    obstacle = _obstacle(analysis, priors)
+    obstacle = _obstacle(analysis, priors, inputs)
     if obstacle is None:
         return "fast", "extrinsic parameters can be integrated out"
     if asked == "fast":
-        raise InputError(f"the fast method cannot run, because {obstacle}. Set recover.method to auto or general.")
+        raise InputError(f"the fast method cannot run, because {obstacle}", "Set recover.method to auto or general.")
     return "general", obstacle
 
 
-def _obstacle(analysis: Analysis, priors: PriorDict) -> str | None:
+def _obstacle(analysis: Analysis, priors: PriorDict, inputs: Path) -> str | None:
     if obstacle := distance_obstacle(priors):
         return obstacle
     if not (priors["phase"].is_fixed or is_periodic(priors["phase"])):
         return "the prior on phase is neither fixed nor uniform over the circle"
     if analysis.recover.has_splines and not analysis.recover.refine:
         return "refine: false leaves out the step in which the fast path varies spline nodes"
-    if not set(free_names(priors)) - EXTRINSIC:
+    if set(free_names(priors)).issubset(EXTRINSIC):
         return "the prior fixes every mass and spin"
-    for waveform in analysis.recover.waveform:
-        if harmonics_of(waveform, analysis, priors) is None:
-            return f"{waveform.approximant} does not split into harmonics of the phase"
+    for model in _models(analysis, inputs):
+        if harmonics_of(model, analysis, priors) is None:
+            return f"{model.name} does not split into harmonics of the phase"
     return None
 
 
-def estimate_cpu_seconds(analysis: Analysis, priors: PriorDict, method: str) -> float:
+def estimate_cpu_seconds(analysis: Analysis, priors: PriorDict, inputs: Path, method: str) -> float:
     """A fit to measured recoveries at an SNR of 20; see docs/benchmarks.md."""
-    recover, precessing = analysis.recover, is_precessing(priors)
+    recover, precessing = analysis.recover, allows_precession(priors)
     sampler, bins = recover.sampler, len(band_frequencies(analysis.segment)) / 2000
     unbatched = 7e-4 if sampler.name == "dynesty" else 0.0
     total = 0.0
-    for waveform in recover.waveform:
-        harmonics = harmonics_of(waveform, analysis, priors)
+    for model in _models(analysis, inputs):
+        harmonics = harmonics_of(model, analysis, priors)
         orders = 4 if harmonics is None else len(harmonics.orders)
         exact = 2e-4 * (0.3 + 0.7 * bins) * orders**0.8 * (5 if precessing else 1)
-        if not is_frequency_domain(waveform):
+        if not model.is_frequency_domain:
             exact = 0.05 * analysis.segment.duration / 4
         if method == "general":
             calls = 2.5e5 * (len(free_names(priors)) / 11) ** 2 * (4 if precessing else 1) + 3 * sampler.ess

@@ -6,9 +6,9 @@ import numpy as np
 from bilby.core.prior import PriorDict
 
 from chirpcheck.campaign.recover import Analysis
-from chirpcheck.infer.arrays import Columns, Real
-from chirpcheck.infer.exact import ExactLikelihood
-from chirpcheck.infer.geometry import Network
+from chirpcheck.infer.likelihood.exact import ExactLikelihood
+from chirpcheck.numerics.arrays import Columns, Real
+from chirpcheck.physics.network import Network
 
 HEAVY_TAIL = 0.7
 

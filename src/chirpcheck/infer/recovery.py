@@ -12,19 +12,20 @@ from scipy.special import logsumexp
 from chirpcheck.artifacts.observation import Observation
 from chirpcheck.artifacts.posterior import Diagnostics, Posterior
 from chirpcheck.campaign.recover import Analysis
-from chirpcheck.formats.priors import load_prior
-from chirpcheck.infer.arrays import concatenate
-from chirpcheck.infer.checkpoint import Checkpoint
-from chirpcheck.infer.cores import Cores
-from chirpcheck.infer.exact import ExactLikelihood
-from chirpcheck.infer.fast import POOR_EFFICIENCY, FastPath
+from chirpcheck.formats.priors.reader import load_prior
+from chirpcheck.infer.domain import reaches_domain_edge
+from chirpcheck.infer.fast.path import POOR_EFFICIENCY, FastPath
 from chirpcheck.infer.general import GeneralPath
-from chirpcheck.infer.geometry import Network
+from chirpcheck.infer.likelihood.exact import ExactLikelihood
 from chirpcheck.infer.method import Method, choose_method, harmonics_of
-from chirpcheck.infer.parameters import with_derived
-from chirpcheck.infer.priors import free_names
 from chirpcheck.infer.problem import Problem, Solution
-from chirpcheck.infer.weights import normalised
+from chirpcheck.numerics.arrays import concatenate
+from chirpcheck.numerics.weights import normalised
+from chirpcheck.physics.conversions import with_derived
+from chirpcheck.physics.network import Network
+from chirpcheck.physics.priors import free_names
+from chirpcheck.runtime.checkpoint import Checkpoint
+from chirpcheck.runtime.cores import Cores
 
 
 @lru_cache(maxsize=16)
@@ -49,7 +50,7 @@ def recover(
         Problem(ExactLikelihood(observation, analysis, inputs, index, cores, log), priors, network, rng)
         for index in range(len(analysis.recover.waveform))
     ]
-    method, _ = choose_method(analysis, priors)
+    method, _ = choose_method(analysis, priors, inputs)
     solutions = [_solve(problem, method) for problem in problems]
     efficiency = min(solution.exact_efficiency for solution in solutions)
     if efficiency < POOR_EFFICIENCY and analysis.recover.refine and analysis.recover.method == "auto":
@@ -60,9 +61,9 @@ def recover(
 
 
 def _solve(problem: Problem, method: Method) -> Solution:
-    harmonics = harmonics_of(problem.exact.waveform, problem.analysis, problem.priors)
+    harmonics = harmonics_of(problem.exact.model, problem.analysis, problem.priors)
     if method == "fast" and harmonics is not None:
-        return FastPath(problem, replace(harmonics, checkpoint=problem.exact.checkpoint)).solve()
+        return FastPath(problem, replace(harmonics, recall=problem.exact.checkpoint.recall)).solve()
     return GeneralPath(problem, harmonics).solve()
 
 
@@ -80,6 +81,9 @@ def _mixed(problems: Sequence[Problem], solutions: Sequence[Solution], method: M
     snr = float(np.sqrt(2 * max(samples["log_likelihood"].max(), 0)))
     ess = float(1 / (shares**2 @ [1 / solution.ess for solution in solutions]))
     flags = [flag for solution in solutions for flag in solution.doubts]
+    for problem, solution in zip(problems, solutions, strict=True):
+        if reaches_domain_edge(problem, solution):
+            flags.append(f"the posterior reaches binaries for which {problem.exact.model.name} gives no waveform")
     if ess < analysis.recover.sampler.ess:
         flags.append(f"it has {int(ess)} of the {analysis.recover.sampler.ess} effective samples wanted")
     selected, leading = snr >= analysis.recover.min_matched_filter_snr, solutions[int(shares.argmax())]

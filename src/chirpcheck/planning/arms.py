@@ -12,18 +12,19 @@ from chirpcheck.artifacts.plan import Arm
 from chirpcheck.campaign.arms import ArmSettings
 from chirpcheck.campaign.load import Loaded
 from chirpcheck.campaign.structure import check_unit_count
-from chirpcheck.formats.binary import Values
-from chirpcheck.formats.priors import load_prior
-from chirpcheck.planning.apart import Failure, each_apart
-from chirpcheck.planning.duration import check_signals_fit, early_fraction, signal_seconds
-from chirpcheck.planning.injections import given_rows
-from chirpcheck.planning.recovery import Recoveries, envelope_priors
-from chirpcheck.planning.reference import at_recovery_reference
-from chirpcheck.planning.stretches import event_stretch, noise_stretches
-from chirpcheck.planning.support import check_drawn_from, in_prior_terms, outside_prior
-from chirpcheck.planning.truths import Truths, binary_snr, injected_waveform
+from chirpcheck.formats.priors.reader import load_prior
+from chirpcheck.physics.binary import Values
+from chirpcheck.physics.waveforms.duration import signal_seconds
+from chirpcheck.planning.checks.duration import check_signals_fit, early_fraction
+from chirpcheck.planning.checks.recovery import Recoveries, envelope_priors
+from chirpcheck.planning.checks.waveforms import check_injected
+from chirpcheck.planning.recorded.stretches import event_stretch, noise_stretches
+from chirpcheck.planning.truths.given import given_rows
+from chirpcheck.planning.truths.reference_frequency import at_recovery_reference
+from chirpcheck.planning.truths.resolve import Truths, binary_snr, injected_waveform
+from chirpcheck.planning.truths.support import check_drawn_from, in_prior_terms, outside_prior, unmodelled_physics
 from chirpcheck.planning.units import ArmPlan, Injection
-from chirpcheck.planning.waveform_checks import check_injected
+from chirpcheck.runtime.isolated import Failure, isolated_map
 from chirpcheck.simulate.window import roll_off
 
 EARLY_FRACTION_REPORTED = 1e-4
@@ -50,7 +51,7 @@ class ArmPlanner:
     def plan(self, arm: ArmSettings) -> ArmPlan:
         return self._event(arm) if self.campaign.event else self._injected(arm)
 
-    def _arm(self, arm: ArmSettings, **facts: Any) -> Arm:
+    def _arm(self, arm: ArmSettings, notes: list[str], **facts: Any) -> Arm:
         method, reason, cpu_seconds = self.recoveries.method(arm)
         prior = self.recoveries.prior(arm)
         return Arm(
@@ -63,6 +64,7 @@ class ArmPlanner:
             cpu_seconds=cpu_seconds,
             prior=_written_out(prior.priors),
             prior_bounds=prior.bounds,
+            notes=(*notes, *self.recoveries.domain_notes(arm)),
             **facts,
         )
 
@@ -73,7 +75,7 @@ class ArmPlanner:
                 stretch, flagged = event_stretch(file, name, arm.analysis, self.inputs)
             stretches[str(name)] = [stretch]
             notes += flagged
-        return ArmPlan(self._arm(arm, truths_follow_prior=False, notes=notes), [Injection()], 1, stretches)
+        return ArmPlan(self._arm(arm, notes, truths_follow_prior=False), [Injection()], 1, stretches)
 
     def _injected(self, arm: ArmSettings) -> ArmPlan:
         analysis, binaries = arm.analysis, self.truths.of(arm)
@@ -91,7 +93,11 @@ class ArmPlanner:
         paired = self._is_paired(arm)
         notes += _notes(injections, withheld, paired)
         follows = self._follows_prior(arm, priors)
-        whole = self._arm(arm, truths_follow_prior=follows, paired=paired, withheld=withheld, notes=notes)
+        if unmodelled := unmodelled_physics(truths, priors):
+            notes.append(f"The signals have {', '.join(unmodelled)}, which the prior leaves out of the templates.")
+        whole = self._arm(
+            arm, notes, truths_follow_prior=follows, paired=paired, withheld=withheld, unmodelled=unmodelled
+        )
         repeats = arm.repeats(self.campaign)
         return ArmPlan(whole, injections, repeats, self._stretches(arm, len(binaries) * repeats), self._envelopes(arm))
 
@@ -115,7 +121,7 @@ class ArmPlanner:
             fraction = early_fraction(binary, waveform, arm.analysis, self.inputs)
             return fraction, binary_snr(binary, arm, self.inputs) ** 2 if fraction >= EARLY_FRACTION_REPORTED else 0.0
 
-        [measured] = each_apart(measure, [binaries[index]])
+        [measured] = isolated_map(measure, [binaries[index]])
         if isinstance(measured, Failure) or not measured[1]:  # INJECT records a failure
             return []
         fraction, squared = measured
@@ -128,7 +134,7 @@ class ArmPlanner:
         """A binary whose waveform fails must count as failed, and not vanish."""
         if not (least := arm.inject.min_optimal_snr):
             return [True] * len(binaries)
-        snrs = each_apart(partial(binary_snr, arm=arm, inputs=self.inputs), binaries)
+        snrs = isolated_map(partial(binary_snr, arm=arm, inputs=self.inputs), binaries)
         return [isinstance(snr, Failure) or snr >= least for snr in snrs]
 
     def _is_paired(self, arm: ArmSettings) -> bool:

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from chirpcheck.artifacts.observation import band_bins
 from chirpcheck.artifacts.paths import data_path, measurement_path, posterior_path, psd_path
 from chirpcheck.artifacts.plan import Arm, Batch, Plan, Unit
 from chirpcheck.artifacts.recovery_batch import RecoveryBatch, RecoveryJob
+from chirpcheck.physics.band import band_bins
 
 START_UP_SECONDS = 10.0  # of imports, which each batch pays once in its three tasks
 LONGEST_SECONDS = 900.0

@@ -5,19 +5,20 @@ from pathlib import Path
 import numpy as np
 from astropy.cosmology import realizations
 
+from chirpcheck.artifacts.paths import KEYED_STAGES
 from chirpcheck.artifacts.plan import Plan, Unit
 from chirpcheck.campaign.arms import arm_settings
 from chirpcheck.campaign.load import Loaded
-from chirpcheck.campaign.parameters import NAMES, suggestion
-from chirpcheck.campaign.source_digest import imported_files
 from chirpcheck.errors import InputError
 from chirpcheck.hashing import content_key
+from chirpcheck.physics.parameters import NEAR_ALIASES, Use, names_for
 from chirpcheck.planning.arms import ArmPlanner
 from chirpcheck.planning.declared import declared_science
+from chirpcheck.planning.source_digest import imported_files
+from chirpcheck.spelling import suggestion
 
-KEYED_STAGES = ("inject", "recover", "residual")
 COSMOLOGIES = (*realizations.available, "Planck15_LAL")
-CLAIMABLE = (*NAMES, "chi_eff", "chi_p", "lambda_tilde")
+CLAIMABLE = (*names_for(Use.POINT), "chi_eff", "chi_p", "lambda_tilde")
 
 
 def build_plan(loaded: Loaded, inputs: Path, lock_digest: str, sample: int | None = None) -> Plan:
@@ -30,7 +31,8 @@ def build_plan(loaded: Loaded, inputs: Path, lock_digest: str, sample: int | Non
         planner = ArmPlanner(loaded, settings, inputs)
         planned = [planner.plan(arm) for arm in settings]
     except InputError as error:
-        raise type(error)(loaded.with_names_as_written(str(error), inputs)) from None
+        reason, fix = (loaded.with_names_as_written(text, inputs) for text in (error.reason, error.fix))
+        raise type(error)(reason, fix, error.place, error.setting) from None
     files = {
         stage: imported_files(f"chirpcheck.stages.{stage}") for stage in ("plan", *KEYED_STAGES, "summarise", "report")
     }
@@ -52,10 +54,12 @@ def build_plan(loaded: Loaded, inputs: Path, lock_digest: str, sample: int | Non
 
 def _check_words(loaded: Loaded) -> None:
     if (cosmology := loaded.campaign.cosmology) not in COSMOLOGIES:
-        raise loaded.source.error(["cosmology"], f"unknown cosmology; {suggestion(cosmology, COSMOLOGIES)}")
+        raise loaded.source.error(["cosmology"], "unknown cosmology", suggestion(cosmology, COSMOLOGIES))
     for name in loaded.campaign.claim:
         if name not in CLAIMABLE:
-            raise loaded.source.error(["claim", name], f"unknown parameter; {suggestion(name, CLAIMABLE)}")
+            raise loaded.source.error(
+                ["claim", name], "unknown parameter", suggestion(name, CLAIMABLE, aliases=NEAR_ALIASES)
+            )
 
 
 def _sampled(units: list[Unit], count: int, seed: int) -> list[Unit]:

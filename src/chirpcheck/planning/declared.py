@@ -5,8 +5,8 @@ from typing import Any
 
 from chirpcheck.artifacts.plan import Arm
 from chirpcheck.campaign.model import Campaign
-from chirpcheck.campaign.settings import Segment
-from chirpcheck.formats.envelopes import envelope_corrects
+from chirpcheck.formats.detector_data.envelopes import envelope_corrects
+from chirpcheck.physics.settings import Segment
 from chirpcheck.simulate.recorded import CORNER, FILTER_ORDER
 from chirpcheck.simulate.window import roll_off
 

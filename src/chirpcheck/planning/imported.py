@@ -1,7 +1,6 @@
 """The part of `chirpcheck import` that needs the locked environment: making a campaign that `plan` accepts."""
 
 import json
-import re
 import sys
 import tempfile
 from pathlib import Path
@@ -11,8 +10,8 @@ from chirpcheck.campaign.dump import as_yaml
 from chirpcheck.campaign.load import load_campaign
 from chirpcheck.errors import InputError, reported
 from chirpcheck.planning.build import build_plan
-from chirpcheck.planning.duration import SignalTooLongError
-from chirpcheck.planning.support import NotFromPriorError
+from chirpcheck.planning.checks.duration import SignalTooLongError
+from chirpcheck.planning.truths.support import NotFromPriorError
 
 
 def fitted(campaign: dict[str, Any]) -> dict[str, Any]:
@@ -22,15 +21,14 @@ def fitted(campaign: dict[str, Any]) -> dict[str, Any]:
     """
     answer = {"duration": campaign["segment"]["duration"], "not_drawn": None, "problem": None}
     while (refusal := _refusal(campaign)) is not None:
-        reason = re.sub(r"^.*?, line \d+: ", "", str(refusal))  # the line is one of a file that is gone
         if isinstance(refusal, SignalTooLongError):
             answer["duration"] *= 2
             campaign = campaign | {"segment": campaign["segment"] | {"duration": answer["duration"]}}
         elif isinstance(refusal, NotFromPriorError):
-            answer["not_drawn"] = reason.partition(": ")[2].partition(";")[0]
+            answer["not_drawn"] = refusal.reason
             campaign = campaign | {"injections": campaign["injections"] | {"drawn_from_prior": False}}
         else:
-            return answer | {"problem": reason}
+            return answer | {"problem": str(refusal.at("", refusal.setting))}  # its line is in a file that is gone
     return answer
 
 

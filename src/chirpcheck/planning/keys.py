@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from chirpcheck.artifacts.observation import band_bins
 from chirpcheck.artifacts.plan import Arm, Seed, Stretch
 from chirpcheck.hashing import content_key
+from chirpcheck.physics.band import band_bins
 
 CURVE = {"psd", "asd", "column"}
 ENVELOPE = {"envelope", "envelope_corrects"}
@@ -31,7 +31,9 @@ class ArmKeys:
         self._psd = content_key("psd", code["inject"], band, _detectors(arm, CURVE), self.is_estimated and estimate)
         self._posterior = content_key("posterior", code["recover"], _recovery_settings(arm))
         measured = arm.model_dump(
-            mode="json", include={"prior_bounds", "withheld", "inject"}, exclude={"inject": {"min_optimal_snr"}}
+            mode="json",
+            include={"prior_bounds", "withheld", "unmodelled", "inject"},
+            exclude={"inject": {"min_optimal_snr"}},
         )
         self._measurement = content_key("measurement", code["residual"], measured)
 

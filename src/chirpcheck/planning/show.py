@@ -13,7 +13,7 @@ from rich.text import Text
 
 from chirpcheck.artifacts.plan import Arm, Plan, Unit
 from chirpcheck.assess.design import Ensemble, design_of
-from chirpcheck.assess.intervals import Z90, clopper_pearson
+from chirpcheck.assess.statistics.intervals import Z90, clopper_pearson
 from chirpcheck.campaign.load import load_campaign
 from chirpcheck.errors import reported
 from chirpcheck.planning.batches import START_UP_SECONDS, missing_work
@@ -34,7 +34,7 @@ def show(campaign: Path, forecast: bool, console: Console) -> None:
         for line in (*_methods(plan), *_notes(plan), _total(plan), *_precision(plan, units), *_untested(plan)):
             console.print(Text(line))
         if forecast:
-            from chirpcheck.assess.outlook import forecast as outlook
+            from chirpcheck.planning.forecast import forecast as outlook
 
             console.print(outlook(plan, Path(folder)))
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from chirpcheck.artifacts.plan import Arm, Seed, Stretch, Unit
 from chirpcheck.campaign.seeds import Purpose, derive_seed
-from chirpcheck.formats.binary import Values
-from chirpcheck.formats.envelopes import SplinePrior
+from chirpcheck.formats.detector_data.envelopes import SplinePrior
+from chirpcheck.physics.binary import Values
 from chirpcheck.planning.keys import ArmKeys, rounded
 from chirpcheck.simulate.calibration import draw_nodes
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from chirpcheck.artifacts.paths import PLAN
+from chirpcheck.artifacts.paths import PLAN, table_path
+from chirpcheck.artifacts.summary import read_summary
 from chirpcheck.assess.design import Ensemble
 from chirpcheck.assess.parameters import ALL, DERIVED, LIKELIHOOD, SKY
-from chirpcheck.assess.tables import SCHEMAS, table_path
-from chirpcheck.launch.conclusions import read_summary
+from chirpcheck.assess.tables import SCHEMAS
 
 MOST_ARMS = 60
 """The arms that get figures and details. The CSV files hold every one."""

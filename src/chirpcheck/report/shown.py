@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from chirpcheck.assess.tables import table_path
+from chirpcheck.artifacts.paths import table_path
 
 MOST_SHOWN = 4
 RECOVERIES_PER_PLOT = 100

@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
-from chirpcheck.assess.tables import SCHEMAS, table_path
+from chirpcheck.artifacts.paths import table_path
+from chirpcheck.assess.tables import SCHEMAS
 
 
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from chirpcheck.artifacts.observation import band_frequencies
 from chirpcheck.campaign.inject import CalibrationError
-from chirpcheck.campaign.settings import Segment
-from chirpcheck.formats.envelopes import SplinePrior
-from chirpcheck.infer.arrays import Complex
+from chirpcheck.formats.detector_data.envelopes import SplinePrior
+from chirpcheck.numerics.arrays import Complex
+from chirpcheck.physics.band import band_frequencies
+from chirpcheck.physics.settings import Segment
 
 KINDS = ("amplitude", "phase")
 

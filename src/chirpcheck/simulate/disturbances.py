@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from chirpcheck.artifacts.observation import band_frequencies
 from chirpcheck.campaign.inject import Glitch, Line
-from chirpcheck.campaign.settings import Segment
 from chirpcheck.errors import ChirpcheckError
-from chirpcheck.infer.arrays import Complex, Real
+from chirpcheck.numerics.arrays import Complex, Real
+from chirpcheck.physics.band import band_frequencies
+from chirpcheck.physics.settings import Segment
 from chirpcheck.simulate.signals import optimal_snr
 from chirpcheck.simulate.window import roll_off, segment_times, windowed_transform
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from chirpcheck.artifacts.observation import band_bins, band_frequencies
-from chirpcheck.campaign.settings import Detector, Segment
-from chirpcheck.formats.curves import detector_psd
-from chirpcheck.infer.arrays import Complex, Real
+from chirpcheck.campaign.settings import Detector
+from chirpcheck.formats.detector_data.curves import detector_psd
+from chirpcheck.numerics.arrays import Complex, Real
+from chirpcheck.physics.band import band_bins, band_frequencies
+from chirpcheck.physics.settings import Segment
 
 
 @lru_cache(maxsize=32)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from chirpcheck.artifacts.observation import band_frequencies
 from chirpcheck.artifacts.plan import Stretch
 from chirpcheck.campaign.recover import Analysis
-from chirpcheck.campaign.settings import DetectorName, Segment
-from chirpcheck.formats.strain import Strain, read_strain
-from chirpcheck.infer.arrays import Complex
+from chirpcheck.campaign.settings import DetectorName
+from chirpcheck.formats.detector_data.strain import Strain, read_strain
+from chirpcheck.numerics.arrays import Complex
+from chirpcheck.physics.band import band_frequencies
+from chirpcheck.physics.settings import Segment
 from chirpcheck.simulate.window import roll_off, tukey_window, windowed_transform
 
 PADDING = 1.0  # seconds on each side of a segment, in which the high-pass filter settles

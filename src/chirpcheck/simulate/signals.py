@@ -1,26 +1,16 @@
 """Projecting a binary's polarisations onto the detectors."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
 from pathlib import Path
-from typing import Any
 
-import lal
 import numpy as np
 
-from chirpcheck.artifacts.observation import band_frequencies
-from chirpcheck.campaign.settings import Segment, Waveform
-from chirpcheck.infer.arrays import Complex, Real
-from chirpcheck.simulate.polarisations import polarisations
-
-
-@cache
-def site(name: str) -> Any:
-    from pycbc.detector import Detector  # slow to import, and a plan seldom needs it
-
-    detector = Detector(name)
-    detector.gmst_estimate = lal.GreenwichMeanSiderealTime  # PyCBC would extrapolate from 2015
-    return detector
+from chirpcheck.numerics.arrays import Complex, Real
+from chirpcheck.physics.band import band_frequencies
+from chirpcheck.physics.parameters import PROJECTION
+from chirpcheck.physics.settings import Segment, Waveform
+from chirpcheck.physics.sites import SITES
+from chirpcheck.physics.waveforms.models import waveform_model
 
 
 def detector_signals(
@@ -30,14 +20,14 @@ def detector_signals(
 
     `parameters` are a truth's: detector-frame component masses, spin sizes and angles, and a GPS time.
     """
-    plus, cross = polarisations(parameters, waveform, segment, inputs)
-    ra, dec, psi, time = (parameters[name] for name in ("ra", "dec", "psi", "geocent_time"))
+    plus, cross = waveform_model(waveform, segment, inputs).signal(parameters)
+    ra, dec, psi, time = (parameters[name] for name in PROJECTION)
     frequencies = band_frequencies(segment)
     signals = {}
     for name in detectors:
-        f_plus, f_cross = site(name).antenna_pattern(ra, dec, psi, time)
+        f_plus, f_cross = SITES[name].pycbc.antenna_pattern(ra, dec, psi, time)
         # The GPS times cancel first: added to one of them, the delay would be rounded to 0.2 microseconds.
-        arrival = (time - segment.start_time) + site(name).time_delay_from_earth_center(ra, dec, time)
+        arrival = (time - segment.start_time) + SITES[name].pycbc.time_delay_from_earth_center(ra, dec, time)
         signals[name] = (f_plus * plus + f_cross * cross) * np.exp(-2j * np.pi * arrival * frequencies)
     return signals
 

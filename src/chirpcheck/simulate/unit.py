@@ -7,7 +7,7 @@ import numpy as np
 
 from chirpcheck.artifacts.plan import Arm, Unit
 from chirpcheck.campaign.settings import DetectorName
-from chirpcheck.infer.arrays import Complex, Real
+from chirpcheck.numerics.arrays import Complex, Real
 from chirpcheck.simulate.calibration import calibration_factor
 from chirpcheck.simulate.disturbances import glitch_at, random_glitches, spectral_lines
 from chirpcheck.simulate.noise import estimated_psd, gaussian_noise, known_psd

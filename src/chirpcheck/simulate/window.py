@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from chirpcheck.artifacts.observation import band_bins
-from chirpcheck.campaign.settings import Segment
-from chirpcheck.infer.arrays import Complex, Real
+from chirpcheck.numerics.arrays import Complex, Real
+from chirpcheck.physics.band import band_bins
+from chirpcheck.physics.settings import Segment
 
 ROLL_OFF = 0.4
 

@@ -9,8 +9,8 @@ from chirpcheck.artifacts.paths import INPUTS, data_path, psd_path
 from chirpcheck.artifacts.plan import Arm, Batch, Unit
 from chirpcheck.campaign.files import named_files
 from chirpcheck.errors import ChirpcheckError
+from chirpcheck.runtime.task import Job, run_units
 from chirpcheck.simulate.unit import unit_psd, unit_strain
-from chirpcheck.stages.task import Job, run_units
 
 DATA_SEEDS = ("parameters", "noise", "calibration", "glitch", "lines")
 PSD_SEEDS = ("off_source", "glitch", "lines")

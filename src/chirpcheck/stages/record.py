@@ -6,14 +6,14 @@ from pathlib import Path
 from chirpcheck.artifacts.paths import CAMPAIGN
 from chirpcheck.artifacts.record import FileDigest, JobRecord, RunInfo, TaskRecord
 from chirpcheck.hashing import content_key
-from chirpcheck.stages.task import task_record
-from chirpcheck.stages.usage import cpu_seconds
-from chirpcheck.store.database import Row
-from chirpcheck.store.files import KEYED, SOURCE, recordable_files
-from chirpcheck.store.load import add_run, utc
-from chirpcheck.store.redact import redact_addresses, redact_command
-from chirpcheck.store.seal import is_sealed
-from chirpcheck.store.writing import draft_store
+from chirpcheck.runtime.task import task_record
+from chirpcheck.runtime.usage import cpu_seconds
+from chirpcheck.store.database.connection import Row
+from chirpcheck.store.database.files import KEYED, SOURCE, recordable_files
+from chirpcheck.store.database.load import add_run, utc
+from chirpcheck.store.database.redact import redact_addresses, redact_command
+from chirpcheck.store.database.seal import is_sealed
+from chirpcheck.store.database.writing import draft_store
 
 
 def run(root: Path, run_info: Path, previous_store: Path | None) -> None:

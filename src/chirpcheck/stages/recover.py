@@ -9,8 +9,8 @@ from chirpcheck.artifacts.paths import INPUTS, data_path, posterior_path, psd_pa
 from chirpcheck.artifacts.recovery_batch import RecoveryBatch, RecoveryJob
 from chirpcheck.campaign.files import named_files
 from chirpcheck.infer.recovery import recover
-from chirpcheck.stages.journal import checkpoint_path
-from chirpcheck.stages.task import Job, run_units
+from chirpcheck.runtime.journal import checkpoint_path
+from chirpcheck.runtime.task import Job, run_units
 
 
 def run(batch: Path, root: Path) -> None:

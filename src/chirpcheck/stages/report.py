@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from chirpcheck.report.content import Content
-from chirpcheck.report.page import render
+from chirpcheck.report.page.render import render
 from chirpcheck.report.spreadsheets import write_spreadsheets
 
 

@@ -10,19 +10,19 @@ from chirpcheck.artifacts.observation import Observation
 from chirpcheck.artifacts.paths import INPUTS, data_path, measurement_path, posterior_path, psd_path
 from chirpcheck.artifacts.plan import Arm, Batch, Unit
 from chirpcheck.artifacts.posterior import Posterior
-from chirpcheck.assess.forecast import linear_forecast
-from chirpcheck.assess.measure import measure
+from chirpcheck.assess.measure.estimates import measure
+from chirpcheck.assess.measure.forecast import linear_forecast
+from chirpcheck.assess.measure.prior import Model
+from chirpcheck.assess.measure.residuals import residual_statistics
 from chirpcheck.assess.mismatch import allows_for_draws, mismatches_of
-from chirpcheck.assess.model import Model
 from chirpcheck.assess.parameters import LIKELIHOOD, is_nuisance
-from chirpcheck.assess.residuals import residual_statistics
-from chirpcheck.infer.arrays import Complex, Real
-from chirpcheck.infer.exact import ExactLikelihood
+from chirpcheck.infer.likelihood.exact import ExactLikelihood
+from chirpcheck.numerics.arrays import Complex, Real
+from chirpcheck.runtime.task import Job, run_units
 from chirpcheck.simulate.noise import known_psd
 from chirpcheck.simulate.signals import network_snr
 from chirpcheck.simulate.unit import recorded_signal
 from chirpcheck.simulate.window import roll_off
-from chirpcheck.stages.task import Job, run_units
 
 
 def run(batch: Path, root: Path) -> None:

@@ -10,7 +10,7 @@ from chirpcheck.artifacts.record import RECORDS, TaskRecord
 from chirpcheck.assess.assessment import Assessment, assess
 from chirpcheck.assess.design import design_of
 from chirpcheck.assess.frame import Outcome, frame_of
-from chirpcheck.store.fingerprint import fingerprint
+from chirpcheck.store.compare.fingerprint import fingerprint
 
 
 def run(root: Path) -> None:

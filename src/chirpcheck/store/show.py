@@ -8,12 +8,12 @@ from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
-from chirpcheck.store.tree import Node
+from chirpcheck.store.lineage.tree import Node
 
 if TYPE_CHECKING:
-    from chirpcheck.store.changes import Change
-    from chirpcheck.store.compare import Comparison
-    from chirpcheck.store.verify import Verification
+    from chirpcheck.store.compare.changes import Change
+    from chirpcheck.store.compare.runs import Comparison
+    from chirpcheck.store.verify.folder import Verification
 
 STYLES = {"identical": "bold green", "consistent": "bold yellow", "different": "bold red"}
 LINES = 8

@@ -1,0 +1,1 @@
+"""From failed verdicts to suspected causes, and the campaigns that test them."""

@@ -1,0 +1,1 @@
+"""Figures over many recoveries, with their errors."""

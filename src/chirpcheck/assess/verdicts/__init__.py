@@ -1,0 +1,1 @@
+"""The tests, and the verdicts that follow from them."""

@@ -1,0 +1,1 @@
+"""bilby_pipe configurations."""

@@ -1,0 +1,1 @@
+"""Noise curves, calibration envelopes and strain."""

@@ -1,0 +1,1 @@
+"""bilby prior files."""

@@ -1,0 +1,1 @@
+"""The fast path: relative binning, and the likelihood marginalised over extrinsic parameters."""

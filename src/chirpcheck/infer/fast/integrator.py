@@ -1,0 +1,134 @@
+"""Runs the fast likelihood, and keeps its sum over the sky fit for use."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chirpcheck.infer.fast.marginal import Evaluation, FastLikelihood
+from chirpcheck.infer.fast.spaces import Pool, SampledSpace
+from chirpcheck.infer.sampling.importance import WIDER, Batch
+from chirpcheck.infer.sampling.proposal import Proposal
+from chirpcheck.numerics.arrays import Columns, Real, take
+from chirpcheck.numerics.weights import flattened
+
+WANTED_POINTS, NEEDED_POINTS = 60, 18
+"""Effective points in a typical binary's sum. Past AMPLE_POINTS more binaries help more than more points, so the sum
+then grows only until it has those needed."""
+FEWEST_POINTS, AMPLE_POINTS, MOST_POINTS = 64, 400, 4096
+MUCH_WIDER = 0.35
+"""Part of the proposal aims at this power of the likelihood, to keep faint modes of the sky in sight."""
+SKY_SAMPLES = 600
+"""Effective samples to which the proposal over the sky is fitted."""
+
+
+class Integrator:
+    """Learns the proposal over the sky, and the points that each sum needs.
+
+    Its batches hold every parameter, the fast `log_likelihood`, the sum's `effective_points`, and `point`, which names
+    the extrinsic point.
+    """
+
+    sky: Proposal
+    """Set by `learn_sky`, which comes first."""
+
+    def __init__(self, space: SampledSpace, likelihood: FastLikelihood) -> None:
+        self.space, self.likelihood, self.rng = space, likelihood, likelihood.problem.rng
+        self.points = FEWEST_POINTS
+        self.calls = 0
+        self._points_drawn = 0
+
+    def new_pool(self, binaries: int) -> Pool:
+        size = min(max(12 * binaries, 8192, 8 * self.points), binaries * self.points)
+        return self.likelihood.pool(self.sky, size)
+
+    def learn_sky(self, fits: Columns, wanted_points: float) -> None:
+        """Approach the sky posterior of these binaries in tempered steps, from the prior."""
+        self.sky = Proposal.prior(len(self.likelihood.cube))
+        count, points = len(next(iter(fits.values()))), 1024
+        for _ in range(12):
+            evaluation = self.likelihood(fits, self.likelihood.pool(self.sky, count * points), points, np.inf)
+            self.calls += count
+            sums = evaluation.sums
+            found = np.isfinite(sums.log_marginal)
+            if not found.any():
+                raise RuntimeError("the prior allows no signal that the detectors could hear")
+            log_weights = (sums.log_weights[found] - sums.log_marginal[found, None]).ravel()
+            if self._fit_sky(evaluation.pool, evaluation.pool_indices()[found].ravel(), log_weights):
+                break
+        self._set_points(min(points * wanted_points / np.median(sums.effective_points[found]) / 1.5, points / 2))
+
+    def log_likelihood(self, unit: Real, pool: Pool) -> Real:
+        """For a sampler on the cube, so it holds the prior's density there as well."""
+        columns, result = self.space(self.space.scores(unit))
+        allowed = np.isfinite(result)
+        if allowed.any():
+            self.calls += int(allowed.sum())
+            result[allowed] += self.likelihood(take(columns, allowed), pool, self.points).sums.log_marginal
+        return result
+
+    def redraw(self, scores: Real, log_weights: Real) -> Batch:
+        """Give extrinsic parameters to samples that already have their weights."""
+        return self._complete(scores, self._evaluate(self.space(scores)[0]), log_weights, len(scores))
+
+    def batch(self, proposal: Proposal, size: int, power: float) -> Batch:
+        assert power == self.likelihood.power, "the likelihood is built for one power"
+        scores, log_weights = proposal.draw(size, self.rng)
+        columns, log_prior = self.space(scores)
+        allowed = np.isfinite(log_prior)
+        evaluation = self._evaluate(take(columns, allowed))
+        log_weights = (log_weights + log_prior)[allowed] + evaluation.sums.log_marginal
+        batch = self._complete(scores[allowed], evaluation, log_weights, size)
+        self._adapt(evaluation, log_weights)
+        return batch
+
+    def _evaluate(self, columns: Columns) -> Evaluation:
+        count = len(next(iter(columns.values())))
+        self.calls += count
+        return self.likelihood(columns, self.new_pool(count), self.points)
+
+    def _complete(self, scores: Real, evaluation: Evaluation, log_weights: Real, size: int) -> Batch:
+        samples, log_likelihood, own = self.likelihood.draw(evaluation)
+        sums = evaluation.sums
+        samples |= {"log_likelihood": log_likelihood, "effective_points": sums.effective_points}
+        # With nothing left to vary, a shared point is no duplicate.
+        named = sums.point if len(self.likelihood.cube) else np.arange(len(scores))
+        samples["point"] = (self._points_drawn + named).astype(float)
+        self._points_drawn += len(evaluation.pool) + len(scores)
+        kept = np.isfinite(log_weights + own + sums.log_marginal)
+        return Batch(
+            size,
+            scores[kept],
+            take(samples, kept),
+            (log_weights + own)[kept],
+            sums.log_marginal[kept],
+            self.likelihood.power,
+        )
+
+    def _adapt(self, evaluation: Evaluation, log_weights: Real) -> None:
+        sums = evaluation.sums
+        weights, _ = flattened(log_weights, min(100, len(log_weights) / 10))
+        rows = np.flatnonzero(weights > 0.02 * weights @ weights)
+        shares = np.exp(np.maximum(sums.log_weights[rows] - sums.log_marginal[rows, None].astype(np.float32), -40))
+        # The variance is least where points are drawn by the root mean square of their shares.
+        squares = (shares**2 * weights[rows, None]).ravel()
+        usage = np.sqrt(np.bincount(evaluation.pool_indices()[rows].ravel(), squares, len(evaluation.pool)))
+        used = np.flatnonzero(usage)
+        self._fit_sky(evaluation.pool, used, np.log(usage[used]))
+        typical = np.exp(weights[rows] @ np.log(sums.effective_points[rows]) / weights[rows].sum())
+        each = self.points / typical
+        self._set_points(min(max(min(WANTED_POINTS * each, AMPLE_POINTS), NEEDED_POINTS * each), 2 * self.points))
+
+    def _fit_sky(self, pool: Pool, rows: NDArray[np.int64], log_weights: Real) -> bool:
+        """Tells whether the pool was close enough to the posterior to be fitted with no flattening."""
+        if not len(self.likelihood.cube):
+            return True
+        log_ratios = pool.points.log_ratios[rows]
+        (near, power), (far, _) = (
+            flattened(log_ratios + heat * (log_weights - log_ratios), SKY_SAMPLES) for heat in (WIDER, MUCH_WIDER)
+        )
+        names, weights = self.likelihood.cube.names, 0.85 * near + 0.15 * far
+        periodic = [axis for axis, name in enumerate(names) if name in ("ra", "psi")]
+        self.sky = Proposal.fit(pool.scores[rows], weights, len(names), 2.5, self.rng, periodic=periodic)
+        return power > 0.7
+
+    def _set_points(self, count: float) -> None:
+        self.points = int(np.clip(count, FEWEST_POINTS, MOST_POINTS))

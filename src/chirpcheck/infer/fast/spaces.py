@@ -1,0 +1,75 @@
+"""The fast path's split of the parameters into those that are sampled and those that are summed over."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from chirpcheck.infer.fast.extrinsic_sum import Points
+from chirpcheck.infer.problem import Problem
+from chirpcheck.infer.sampling.cube import Cube, normal_scores
+from chirpcheck.infer.sampling.proposal import Proposal
+from chirpcheck.numerics.arrays import Columns, Real
+from chirpcheck.physics.parameters import INCLINATIONS
+from chirpcheck.physics.waveforms.harmonics import Harmonics, inclination_factors
+
+DIRECTION = ("ra", "dec", "psi")
+INTEGRATED = ("geocent_time", "phase", "luminosity_distance")
+
+
+class SampledSpace:
+    """The binary's own parameters, and after them the spline nodes, as standard normal scores."""
+
+    def __init__(self, problem: Problem, harmonics: Harmonics) -> None:
+        summed = {*DIRECTION, *INTEGRATED, *(INCLINATIONS if harmonics.quadrupole else ())}
+        self.cube = Cube(problem.priors, problem.priors.keys() - summed, problem.network, problem.analysis.cosmology)
+        self.splines = problem.exact.splines
+
+    def scores(self, unit: Real) -> Real:
+        """The cube's points, with every spline at its prior mean."""
+        return np.hstack([normal_scores(unit), np.zeros((len(unit), len(self.splines.names)))])
+
+    @property
+    def holds_inclination(self) -> bool:
+        return any(name in self.cube.names for name in INCLINATIONS)
+
+    def mirrored(self, unit: Real) -> Real:
+        """Each binary's mirror image in its orbital plane, which differs only in the sign of the cross polarisation."""
+        images = unit.copy()
+        for axis, name in enumerate(self.cube.names):
+            if name in INCLINATIONS:
+                images[:, axis] = 1 - unit[:, axis]
+            elif name == "phi_jl":
+                images[:, axis] = (unit[:, axis] + 0.5) % 1
+        return images
+
+    def __call__(self, scores: Real) -> tuple[Columns, Real]:
+        """Parameters, and the log of the prior's density over the standard normal's."""
+        columns, log_prior = self.cube(ndtr(scores[:, : len(self.cube)]))
+        return columns | self.splines.from_normal(scores[:, len(self.cube) :]), log_prior
+
+
+class Pool:
+    """Independent points in sky, polarisation and perhaps inclination, from which each binary takes a block."""
+
+    def __init__(
+        self, problem: Problem, cube: Cube, proposal: Proposal, size: int, step: float, quadrupole: bool
+    ) -> None:
+        self.scores, log_ratios = proposal.draw(size, problem.rng)
+        self.columns, _ = cube(ndtr(self.scores))
+        ra, dec, psi = (self.columns[name] for name in DIRECTION)
+        factors: NDArray[np.inexact] = np.stack(problem.network.patterns(ra, dec, psi), axis=-1)
+        if quadrupole:
+            cosine = self.columns.get("cos_theta_jn")
+            plus, cross = inclination_factors(np.cos(self.columns["theta_jn"]) if cosine is None else cosine)
+            factors = (factors[..., 0] * plus[:, None] + factors[..., 1] * cross[:, None])[..., None]
+        self.points = Points(
+            np.ascontiguousarray(factors, np.complex64), problem.network.delays(ra, dec) / step, log_ratios
+        )
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+
+def pool_cube(problem: Problem, harmonics: Harmonics) -> Cube:
+    names = (*DIRECTION, *(INCLINATIONS if harmonics.quadrupole else ()))
+    return Cube(problem.priors, names, problem.network, problem.analysis.cosmology)

@@ -1,0 +1,1 @@
+"""The exact likelihood, and its integrals over distance and phase."""

@@ -1,0 +1,1 @@
+"""Nested and importance samplers, and the coordinates that they work in."""

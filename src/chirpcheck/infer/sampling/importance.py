@@ -1,0 +1,122 @@
+"""Adaptive importance sampling: each batch is drawn from a proposal fitted to the batches before it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp
+
+from chirpcheck.infer.sampling.cube import Cube
+from chirpcheck.infer.sampling.proposal import Proposal
+from chirpcheck.numerics.arrays import Columns, Real
+from chirpcheck.numerics.weights import effective_size, flattened, normalised
+
+WIDER = 0.8
+"""Proposals aim at this power of the likelihood, since one that is too narrow costs far more than one too wide."""
+MEMORY = 8
+"""Batches to which a proposal is fitted."""
+
+
+@dataclass(frozen=True)
+class Style:
+    batch_size: int
+    components: int = 24
+    wider: float = WIDER
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`size` draws, with one entry for each that had any weight."""
+
+    size: int
+    scores: Real
+    samples: Columns
+    log_weights: Real
+    log_likelihoods: Real
+    power: float = 1.0
+    """Of the likelihood that the weights are for."""
+
+    def training_weights(self, power: float) -> Real:
+        """For this power of the likelihood, flattened if need be, and summing to their ESS."""
+        least = min(12 * self.scores.shape[1], len(self.scores) / 8)
+        weights, _ = flattened(self.log_weights + (power / self.power - 1) * self.log_likelihoods, least)
+        return weights * effective_size(weights)
+
+    @property
+    def ess(self) -> float:
+        return effective_size(normalised(self.log_weights))
+
+
+class Draws:
+    """The batches that make the posterior. Each keeps the weights of its own proposal, so all are unbiased."""
+
+    def __init__(self) -> None:
+        self.batches: list[Batch] = []
+        self.log_weights = np.empty(0)
+        self.ess = 0.0
+
+    def add(self, batch: Batch) -> None:
+        """Early batches, from before the proposal had learnt, are dropped once the later ones are worth more alone."""
+        log_weights = np.r_[self.log_weights, batch.log_weights]
+        starts = np.cumsum([0, *(len(earlier.log_weights) for earlier in self.batches)])
+        sizes = [effective_size(normalised(log_weights[start:])) for start in starts]
+        first = int(np.argmax(sizes))
+        self.batches, self.log_weights, self.ess = (
+            [*self.batches, batch][first:],
+            log_weights[starts[first] :],
+            sizes[first],
+        )
+
+    @property
+    def size(self) -> int:
+        return sum(batch.size for batch in self.batches)
+
+    @property
+    def log_evidence(self) -> float:
+        return float(logsumexp(self.log_weights) - np.log(self.size))
+
+
+class ImportanceSampler:
+    """`evaluate` draws a batch of a given size from a proposal, weighted for a given power of the likelihood.
+
+    Scores are the cube's, then any spline nodes'.
+    """
+
+    def __init__(
+        self,
+        evaluate: Callable[[Proposal, int, float], Batch],
+        first: Batch,
+        cube: Cube,
+        style: Style,
+        rng: np.random.Generator,
+    ) -> None:
+        self._evaluate, self._cube, self._style, self._size, self._rng = evaluate, cube, style, style.batch_size, rng
+        self.recent = [first]
+        self.drawn = 0
+
+    def draw(self, power: float = 1.0, size: int | None = None) -> Batch:
+        scores = np.concatenate([batch.scores for batch in self.recent])
+        weights = np.concatenate([batch.training_weights(self._style.wider * power) for batch in self.recent])
+        proposal = Proposal.fit(
+            scores,
+            weights,
+            len(self._cube),
+            3,
+            self._rng,
+            straighten=True,
+            periodic=self._cube.periodic,
+            most_components=self._style.components,
+        )
+        batch = self._evaluate(proposal, size or self._size, power)
+        if not len(batch.log_weights):
+            raise RuntimeError("the likelihood is zero for every proposed binary")
+        self.recent = [old for old in [*self.recent, batch][-MEMORY:] if old.power > power / 2.5]
+        self.drawn += batch.size
+        return batch
+
+    def fill(self, draws: Draws, ess: float, limit: int) -> None:
+        """Draw up to `ess` effective samples, or `limit` draws in all. Batches grow as the proposal settles."""
+        while draws.ess < ess and self.drawn < limit:
+            needed = 1.05 * (ess - draws.ess) * draws.size / draws.ess if draws.size else self._size
+            most = np.clip(1.5 * draws.size, self._size, 5 * self._size)
+            draws.add(self.draw(size=int(np.clip(needed, self._size / 2, most))))

@@ -1,0 +1,1 @@
+"""The locked tools, libraries and image."""

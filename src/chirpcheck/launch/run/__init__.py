@@ -1,0 +1,1 @@
+"""Starting Nextflow, and following its progress."""

@@ -1,0 +1,1 @@
+"""Arrays, importance weights and compiled kernels, which know no physics."""

@@ -1,0 +1,28 @@
+"""From a campaign's waveform settings to a model."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from chirpcheck.physics.settings import Segment, Waveform
+from chirpcheck.physics.waveforms.lal_model import LalModel
+from chirpcheck.physics.waveforms.model import WaveformModel
+
+
+def waveform_model(settings: Waveform, segment: Segment, inputs: Path) -> WaveformModel:
+    """Equal settings give the same object, so what it has learnt about itself is kept."""
+    expose_data(settings, inputs)
+    return _model(settings.model_dump_json(), segment, inputs)
+
+
+@lru_cache(maxsize=256)
+def _model(settings_json: str, segment: Segment, inputs: Path) -> WaveformModel:
+    return LalModel(Waveform.model_validate_json(settings_json), segment, inputs)
+
+
+def expose_data(settings: Waveform, inputs: Path) -> None:
+    """Let LALSimulation find the model's data files."""
+    if settings.data:
+        folders = [str((inputs / file).parent.absolute()) for file in settings.data]
+        folders += os.environ.get("LAL_DATA_PATH", "").split(":")
+        os.environ["LAL_DATA_PATH"] = ":".join(dict.fromkeys(filter(None, folders)))

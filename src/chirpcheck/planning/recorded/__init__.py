@@ -1,0 +1,1 @@
+"""Choosing segments of recorded strain."""

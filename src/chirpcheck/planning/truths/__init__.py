@@ -1,0 +1,1 @@
+"""The injected binaries, and their true parameters in each arm."""

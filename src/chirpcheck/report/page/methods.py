@@ -1,0 +1,127 @@
+"""A methods paragraph that says what this campaign did, and cites only what it used."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from chirpcheck.report.content import Content
+from chirpcheck.report.page.citations import WORKS, Work
+
+NOISES = {"gaussian": "simulated Gaussian noise", "zero": "zero noise", "real": "recorded detector noise"}
+SAMPLERS = {"nessai": "nessai", "nessai_importance": "nessai's importance nested sampler", "dynesty": "dynesty"}
+MOST_LISTED = 8
+
+
+def _listed(words: Iterable[str], joint: str = "and") -> str:
+    distinct = list(dict.fromkeys(words))
+    if len(distinct) > MOST_LISTED:
+        distinct[MOST_LISTED - 1 :] = [f"{len(distinct) - MOST_LISTED + 1} others"]
+    return f" {joint} ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+@dataclass
+class Methods:
+    content: Content
+    cited: list[str] = field(default_factory=list)
+
+    def cite(self, *keys: str) -> str:
+        self.cited += [key for key in keys if key not in self.cited]
+        return f"[{', '.join(str(self.cited.index(key) + 1) for key in keys)}]"
+
+    def data(self, plan: Mapping[str, Any]) -> Iterator[str]:
+        campaign, arms, segment = plan["campaign"], plan["arms"], plan["campaign"]["segment"]
+        detectors = _listed(campaign["detectors"])
+        if campaign.get("event"):
+            yield f"We analysed recorded strain from {detectors} at GPS time {segment['trigger_time']}."
+        else:
+            count = _counted(self.content.tables["recoveries"].injection.nunique(), "signal")
+            drawn = " drawn from the prior" if campaign["injections"].get("from_prior") else ""
+            repeats = f", each in {campaign['repeats']} noise draws" if campaign["repeats"] > 1 else ""
+            noises = _listed((NOISES[arm["inject"]["noise"]["kind"]] for arm in arms), "or")
+            yield f"We injected {count}{drawn} into {noises} in {detectors}{repeats}."
+            models = _listed((arm["inject"]["waveform"]["approximant"] for arm in arms), "or")
+            library, maker = self.cite("lalsuite"), self.cite("pycbc")
+            yield f"Signals were {models} from LALSuite {library}, projected with PyCBC {maker}."
+        yield (
+            f"The control analysed {segment['duration']:g} s from {segment['f_low']:g} to {segment['f_high']:g} Hz, "
+            f"with a reference frequency of {segment['f_ref']:g} Hz and the {campaign['cosmology']} cosmology."
+        )
+        if len(arms) > 1:
+            design = "in every combination" if campaign["design"] == "crossed" else "one at a time"
+            yield f"In {_counted(len(arms) - 1, 'further arm')} we varied {_listed(campaign['factors'])}, {design}."
+
+    def departures(self, plan: Mapping[str, Any]) -> Iterator[str]:
+        errors = [arm["inject"]["calibration"] for arm in plan["arms"]]
+        settings = [arm["analysis"]["recover"] for arm in plan["arms"]]
+        if nodes := [str(error["nodes"]) for error in errors if error["kind"] == "drawn"]:
+            yield f"Calibration errors were splines of {_listed(nodes, 'or')} nodes, drawn from the envelopes."
+        if count := sum(each["calibration"]["kind"] == "marginalised" for each in settings):
+            yield f"The calibration was marginalised in {_counted(count, 'arm')}."
+        if estimates := [each["psd"] for each in settings if each["psd"]["estimate"] != "known"]:
+            averages = _listed((psd["estimate"] for psd in estimates), "or")
+            lengths = _listed(map(str, sorted(psd["segments"] for psd in estimates)), "or")
+            where = _counted(len(estimates), "arm")
+            yield f"In {where} the PSD was the {averages} of {lengths} segments that do not overlap."
+        if count := sum(psd["marginalise"] for psd in estimates):
+            yield f"Its uncertainty was marginalised, by a Student-t likelihood, in {_counted(count, 'arm')}."
+
+    def recovery(self, plan: Mapping[str, Any]) -> Iterator[str]:
+        settings = [arm["analysis"]["recover"] for arm in plan["arms"]]
+        models = _listed((model["approximant"] for each in settings for model in each["waveform"]), "or")
+        models += f" {self.cite('lalsuite')}"
+        names = dict.fromkeys(each["sampler"]["name"] for each in settings)
+        samplers = _listed((f"{SAMPLERS[name]} {self.cite(name)}" for name in names), "or")
+        blind = "" if plan["campaign"].get("event") else ", and was never given the truth"
+        yield f"Recovery used {models} and {samplers}{blind}."
+        recoveries = self.content.tables["recoveries"]
+        if fast := int((recoveries.method == "fast").sum()):
+            yield (
+                f"In {fast:,} of {recoveries.method.count():,} recoveries the extrinsic parameters were marginalised "
+                f"numerically {self.cite('factorized', 'harmonics')}, and the samples then reweighted to the exact "
+                f"likelihood of bilby {self.cite('bilby')}."
+            )
+        if general := int((recoveries.method == "general").sum()):
+            yield f"In {general:,}, all parameters were sampled with the likelihood of bilby {self.cite('bilby')}."
+        if len(ess := recoveries.ess.dropna()):
+            yield f"The median effective sample size was {ess.median():,.0f}, and the lowest {ess.min():,.0f}."
+
+    def assessment(self) -> Iterator[str]:
+        tables, tolerance = self.content.tables, self.content.summary["tolerance"]
+        if len(tables["pp"]):
+            yield f"Ranks were tested for uniformity, and drawn with simultaneous bands {self.cite('bands')}."
+        if (tables["ranks"].parameter == "log_likelihood").any():
+            yield f"The likelihood of the truth was ranked too {self.cite('likelihood_rank')}."
+        if len(tables["closure_contrasts"]):
+            yield "Arms were compared, injection by injection, with a closure arm whose model matches its data."
+        if tables["shifts"].predicted.notna().any():
+            yield f"Zero-noise shifts were compared with their linear prediction {self.cite('linear')}."
+        if tables["verdicts"].tolerance.notna().any():
+            yield (
+                f"The tolerances were {tolerance['bias_sigma']:g} posterior standard deviations in the mean error and "
+                f"{tolerance['coverage']:g} in coverage. A figure passes where its 90% interval lies inside its "
+                "tolerance, and fails where a test puts it outside; Holm's correction holds the chance of any false "
+                f"failure in the campaign to {100 * tolerance['false_alarm']:g}%."
+            )
+        if failed := self.content.summary["counts"]["failed"]:
+            yield f"Failed recoveries ({failed:,}) were not redrawn, and stay in the denominator of the coverage."
+
+    def sentences(self) -> Iterator[str]:
+        if plan := self.content.plan:
+            yield from self.data(plan)
+            yield from self.departures(plan)
+            yield from self.recovery(plan)
+        else:
+            yield f"chirpcheck judged {_counted(self.content.summary['counts']['n'], 'posterior')} from another code."
+        yield from self.assessment()
+        if plan:
+            yield f"We used chirpcheck on Nextflow {self.cite('nextflow')}, with seed {plan['campaign']['seed']}."
+
+
+def methods(content: Content) -> tuple[str, list[Work]]:
+    """The paragraph, and its references in order."""
+    writer = Methods(content)
+    return " ".join(writer.sentences()), [WORKS[key] for key in writer.cited]

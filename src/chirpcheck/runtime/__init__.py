@@ -1,0 +1,1 @@
+"""What a task runs on: its folder, workers, journal, checkpoints and usage."""

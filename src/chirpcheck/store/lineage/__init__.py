@@ -1,0 +1,1 @@
+"""`chirpcheck why`."""
