@@ -31,6 +31,11 @@ class Diagnostics(BaseModel, frozen=True):
     """What the recovery did to repair itself."""
     flags: tuple[str, ...] = ()
     """Why it is `flagged`."""
+    missed_mode: bool = False
+    """RESIDUAL found the truth in the prior, and likelier than the best sample by more than chance allows."""
+    explored_by: str | None = None
+    drawn_by: str | None = None
+    """The sampler that found the posterior, and the one whose samples these are."""
 
 
 @dataclass(frozen=True)

@@ -121,6 +121,14 @@ class Tolerance(Settings):
     """The chance that a campaign of exact inference holds any `fail`."""
 
 
+class Until(Settings):
+    """Grow the campaign, by prior draws or else by repeats, for as long as its verdict is open."""
+
+    settled: Literal[True]
+    most: PositiveInt
+    """The most injections, or repeats, that an arm may reach."""
+
+
 class Campaign(Settings):
     name: str = Field(min_length=1, max_length=200, coerce_numbers_to_str=True)
     seed: NonNegativeInt
@@ -138,6 +146,7 @@ class Campaign(Settings):
     """For each injected parameter here, a factor with one level a value."""
     design: Literal["one_at_a_time", "crossed"] = "one_at_a_time"
     tolerance: Tolerance = Tolerance()
+    until: Until | None = None
     claim: dict[str, Annotated[tuple[float, float], AfterValidator(_ordered)]] = Field(default_factory=dict)
     """Parameter ranges over which conclusions are claimed. By default the prior's."""
 
