@@ -17,6 +17,7 @@ from chirpcheck.launch.install.locks import Lock, lock_path, read_lock
 from chirpcheck.launch.install.packages import CHANNEL, call, download_jar, install_environment
 
 ENVIRONMENTS = tomllib.loads(Path(__file__).with_name("environments.toml").read_text())
+PLATFORMS = ["linux-64", "noarch"]
 OLDEST_SYSTEM = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"}  # RHEL 8, still common on clusters
 # Nextflow's POM lists its test libraries as needed at run time.
 TEST_JARS = [
@@ -32,6 +33,13 @@ def pin(path: str) -> str:
     return f"{name} =={version} {build}"
 
 
+def installed_records(prefix: Path) -> list[rattler.RepoDataRecord]:
+    """From the channel: the records of an environment that was installed from a lock list no dependencies."""
+    pins = [pin(path.stem) for path in prefix.glob("conda-meta/*.json")]
+    found = asyncio.run(rattler.Gateway().query([CHANNEL], PLATFORMS, pins, recursive=False))
+    return [record for records in found for record in records]
+
+
 def solve_conda(specs: list[str], base: Lock, like: Path | None) -> dict[str, str]:
     if not specs:
         return {}
@@ -39,25 +47,24 @@ def solve_conda(specs: list[str], base: Lock, like: Path | None) -> dict[str, st
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
         for name, version in OLDEST_SYSTEM.items()
     ]
-    preferred = [rattler.PrefixRecord.from_path(path) for path in like.glob("conda-meta/*.json")] if like else []
     solving = rattler.solve(
         [CHANNEL],
         specs + [pin(path) for path in base.conda],
-        platforms=["linux-64", "noarch"],
+        platforms=PLATFORMS,
         virtual_packages=system,
-        locked_packages=preferred,
+        locked_packages=installed_records(like) if like else [],
     )
     solved = {f"{record.subdir}/{record.file_name}": record.sha256.hex() for record in asyncio.run(solving)}
     return {path: solved[path] for path in sorted(solved, key=pin) if path not in base.conda}
 
 
-def solve_pypi(specs: list[str], installed: Lock) -> dict[str, str]:
+def solve_pypi(specs: list[str], installed: Lock, *flags: str) -> dict[str, str]:
     """What pip would add to the conda packages."""
     if not specs:
         return {}
     with tempfile.TemporaryDirectory(dir=downloads()) as prefix:
         install_environment(installed, Path(prefix), downloads())
-        options = ["--dry-run", "--quiet", "--only-binary=:all:", "--report", "-"]
+        options = ["--dry-run", "--quiet", "--only-binary=:all:", "--report", "-", *flags]
         report = json.loads(call([f"{prefix}/bin/python", "-I", "-m", "pip", "install", *options, *specs]))
     pins = {
         "{name}=={version}".format(**entry["metadata"]): entry["download_info"]["archive_info"]["hashes"]["sha256"]
@@ -81,9 +88,11 @@ def solve_maven(specs: list[str], without: list[str]) -> dict[str, str]:
 def solve(wanted: dict[str, Any], like: Path | None) -> Lock:
     base = read_lock(wanted["extends"]) if "extends" in wanted else Lock()
     conda = solve_conda(wanted.get("conda", []), base, like)
+    installed = base | Lock(conda=conda)
     return Lock(
         conda=conda,
-        pypi=solve_pypi(wanted.get("pypi", []), base | Lock(conda=conda)),
+        pypi=solve_pypi(wanted.get("pypi", []), installed)
+        | solve_pypi(wanted.get("pypi_no_deps", []), installed, "--no-deps"),
         maven=solve_maven(wanted.get("maven", []), wanted.get("without", [])),
     )
 
