@@ -45,6 +45,14 @@ class Sky(Measured):
     smoothed_rank: float | None = None
 
 
+class Distributions(Measured, ser_json_bytes="base64", val_json_bytes="base64"):
+    """The posterior's shape, as little-endian 32-bit floats. assess/measure/distributions.py has the layout."""
+
+    profiles: dict[str, bytes]
+    correlated: tuple[str, ...]
+    correlations: bytes
+
+
 class Residual(Measured):
     detector: str
     band: str
@@ -81,6 +89,7 @@ class Measurement(Measured):
     optimal_snr: float | None = None
     estimates: dict[str, Estimate] = {}
     sky: Sky | None = None
+    distributions: Distributions | None = None
     residuals: tuple[Residual, ...] = ()
     forecast: Forecast | None = None
 

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from chirpcheck.artifacts.paths import BATCHES, CAMPAIGN, INPUTS, PLAN
 from chirpcheck.artifacts.plan import Plan
@@ -19,7 +20,9 @@ def run(
     batch_size: int | None = None,
     workers: int = 1,
     sample: int | None = None,
+    growth: Mapping[str, Any] | None = None,
 ) -> Plan:
+    """`growth` is that of the folder's last summary, from which a campaign with `until` goes on."""
     loaded = load_campaign(campaign, located)
     # These load the science libraries, which a campaign that is refused above need not wait for.
     from chirpcheck.planning.batches import batched, missing_work, write_batch

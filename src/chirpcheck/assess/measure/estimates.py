@@ -39,14 +39,19 @@ def _generator(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(name.encode())])
 
 
+def weighted_samples(posterior: Posterior) -> tuple[dict[str, Real], Real]:
+    """The samples that have weight, and those weights, which sum to 1."""
+    kept = posterior.samples["weight"] > 0
+    samples = with_viewing_angle({name: values[kept] for name, values in posterior.samples.items()})
+    return samples, samples["weight"] / samples["weight"].sum()
+
+
 def measure(
     posterior: Posterior, truth: Mapping[str, float], priors: Mapping[str, Real], seed: int
 ) -> tuple[dict[str, Estimate], Sky | None]:
     """`truth` holds whichever true values are known, the log likelihood among them."""
-    kept = posterior.samples["weight"] > 0
-    samples = with_viewing_angle({name: values[kept] for name, values in posterior.samples.items()})
+    samples, weights = weighted_samples(posterior)
     true = with_viewing_angle({name: np.array(value) for name, value in truth.items()})
-    weights = samples["weight"] / samples["weight"].sum()
     sampled = posterior.diagnostics.sampled
     estimates = {
         name: estimate(
