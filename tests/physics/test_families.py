@@ -1,6 +1,5 @@
 """Every approximant, against itself on the other side of a campaign, and against PyCBC's and bilby's generators."""
 
-from chirpcheck.physics.waveforms.lal_model import POST_NEWTONIAN
 import re
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from chirpcheck.errors import InputError
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
 from chirpcheck.physics.band import band_bins, band_frequencies
 from chirpcheck.physics.settings import Segment, Waveform
+from chirpcheck.physics.waveforms.lal_model import POST_NEWTONIAN
 from chirpcheck.physics.waveforms.models import waveform_model
 from chirpcheck.planning.checks.waveforms import approximants, check_injected
 from chirpcheck.simulate.signals import detector_signals
@@ -76,13 +76,17 @@ def noise_curve(segment):
     )
 
 
+def analysis_of(waveform, segment):
+    detectors = {name: {"psd": "unused"} for name in DETECTORS}
+    return Analysis(detectors=detectors, segment=segment, cosmology="Planck15", recover={"waveform": waveform})
+
+
 def likelihood_deficit(waveform, truth, segment):
     """SNR^2 / 2 less the log likelihood ratio at the truth, in zero noise and at an SNR of 100."""
     strain = np.array([*detector_signals(truth, waveform, segment, DETECTORS, Path()).values()])
     psd = np.tile(noise_curve(segment), (len(DETECTORS), 1))
     psd *= np.sum(4 / segment.duration * np.abs(strain) ** 2 / psd) / 100**2
-    detectors = {name: {"psd": "unused"} for name in DETECTORS}
-    analysis = Analysis(detectors=detectors, segment=segment, cosmology="Planck15", recover={"waveform": waveform})
+    analysis = analysis_of(waveform, segment)
     exact = ExactLikelihood(Observation(DETECTORS, band_frequencies(segment), strain, psd), analysis, Path())
     return 100**2 / 2 - exact.log_likelihood_ratio(truth)
 
@@ -172,7 +176,7 @@ def test_so_does_every_approximant_that_plan_accepts(name):
         if name == "NR_hdf5" or (checked and "lambda_2" in binary):
             break
         try:
-            check_injected(Waveform(approximant=name), [binary | PLACE], segment_for(binary), Path())
+            check_injected(Waveform(approximant=name), [binary | PLACE], analysis_of(name, segment_for(binary)), Path())
         except InputError:
             continue
         check(name, binary)

@@ -14,6 +14,7 @@ from chirpcheck.campaign.explain import explained
 from chirpcheck.campaign.files import with_files_renamed
 from chirpcheck.campaign.inject import Inject
 from chirpcheck.campaign.model import Campaign, Level
+from chirpcheck.campaign.parameters import check_parameter_names, with_defaults
 from chirpcheck.campaign.settings import Keys
 from chirpcheck.campaign.source import Source, read_yaml
 from chirpcheck.campaign.structure import check_structure
@@ -52,9 +53,13 @@ def read_campaign(path: Path) -> tuple[Campaign, Source]:
     if not isinstance(values, dict):
         raise source.error([], "this is not a campaign", "it needs name, seed, detectors, segment and control")
     try:
-        campaign = _with_ladders_as_factors(Campaign.model_validate(values), source)
+        campaign = Campaign.model_validate(values)
     except ValidationError as error:
         raise explained(error, source) from None
+    check_parameter_names(campaign, source)
+    campaign = _with_ladders_as_factors(campaign, source)
+    if campaign.parameters:
+        campaign = with_defaults(campaign, {name: each.default for name, each in campaign.parameters.items()})
     check_structure(campaign, arm_settings(campaign, source), source)
     return campaign, source
 

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from chirpcheck.campaign.inject import Inject
-from chirpcheck.campaign.parameters import ParameterName, Parameters
+from chirpcheck.campaign.parameters import OwnName, OwnParameter, Parameters
 from chirpcheck.campaign.recover import Recover
 from chirpcheck.campaign.settings import Detector, DetectorName, Prior
 from chirpcheck.physics.settings import Segment
@@ -81,7 +81,7 @@ class Injections(Settings):
     drawn_from_prior: bool = False
     """The table's rows are draws from the control's recovery prior. This claim is checked."""
     points: Annotated[tuple[Parameters, ...], Field(min_length=1)] | None = None
-    grid: dict[ParameterName, Values] = Field(default_factory=dict)
+    grid: dict[str, Values] = Field(default_factory=dict)
     """Repeat every injection at each combination of these values."""
 
     @model_validator(mode="after")
@@ -135,6 +135,8 @@ class Campaign(Settings):
     detectors: dict[DetectorName, Detector] = Field(min_length=1, max_length=4)
     segment: Segment
     cosmology: str = "Planck15"
+    parameters: dict[OwnName, OwnParameter] = Field(default_factory=dict, max_length=50)
+    """The campaign's own, for its waveforms' code."""
     injections: Injections | None = None
     event: dict[DetectorName, File] | None = None
     """Recorded strain to analyse, in place of `injections`."""
@@ -142,7 +144,7 @@ class Campaign(Settings):
     """Noise draws for each injection."""
     control: Control
     factors: dict[Name, dict[Name, Level]] = Field(default_factory=dict)
-    ladders: dict[ParameterName, Values] = Field(default_factory=dict)
+    ladders: dict[str, Values] = Field(default_factory=dict)
     """For each injected parameter here, a factor with one level a value."""
     design: Literal["one_at_a_time", "crossed"] = "one_at_a_time"
     tolerance: Tolerance = Tolerance()

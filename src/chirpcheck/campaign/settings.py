@@ -41,6 +41,10 @@ class Prior(Settings):
     """A bilby prior file."""
     changes: dict[str, str | float] = Field(default_factory=dict)
     """Single parameters, written as in a prior file. They replace the file's."""
+    reference_frame: tuple[DetectorName, DetectorName] | None = None
+    """The detectors whose baseline `zenith` and `azimuth` refer to, as in bilby."""
+    parameters: dict[str, float] = Field(default_factory=dict)
+    """The defaults of the campaign's own parameters. Loading fills this in."""
 
     @model_validator(mode="before")
     @classmethod
@@ -48,12 +52,23 @@ class Prior(Settings):
         value = expand_word(value, "file")
         if not isinstance(value, dict) or "changes" in value:
             return value
-        changes = {name: prior for name, prior in value.items() if name != "file"}
-        return ({"file": value["file"]} if "file" in value else {}) | ({"changes": changes} if changes else {})
+        changes = {name: prior for name, prior in value.items() if name not in cls.model_fields}
+        return {name: value[name] for name in cls.model_fields if name in value} | (
+            {"changes": changes} if changes else {}
+        )
+
+    @model_validator(mode="after")
+    def _has_a_baseline(self) -> Self:
+        if self.reference_frame and len(set(self.reference_frame)) == 1:
+            raise ValueError("reference_frame needs two different detectors")
+        return self
 
     def under(self, change: "Prior") -> "Prior":
         """A prior with a file of its own starts afresh. Any other adds its changes to these."""
-        return change if change.file else Prior(file=self.file, changes=self.changes | change.changes)
+        if change.file:
+            return change
+        frame = change.reference_frame or self.reference_frame
+        return self.model_copy(update={"changes": self.changes | change.changes, "reference_frame": frame})
 
 
 class CalibrationSpline(Settings):

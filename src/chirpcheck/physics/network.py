@@ -6,15 +6,22 @@ import numpy as np
 from scipy.constants import speed_of_light
 
 from chirpcheck.numerics.arrays import Real
-from chirpcheck.physics.sites import SITES, sidereal_angle
+from chirpcheck.physics.sites import SITES, Site, sidereal_angle
 
 EARTH_LIGHT_SECONDS = 0.0214
 """No detector is further than this from the geocentre."""
 
 
+def direction(ra: Real, dec: Real) -> Real:
+    """Unit vectors, as rows."""
+    cosine = np.cos(dec)
+    return np.column_stack([cosine * np.cos(ra), cosine * np.sin(ra), np.sin(dec)])
+
+
 class Network:
-    def __init__(self, detectors: Sequence[str], time: float) -> None:
-        sites = [SITES[name] for name in detectors]
+    def __init__(self, detectors: Sequence[Site | str], time: float) -> None:
+        """A name stands for a known detector's site."""
+        sites = [SITES[each] if isinstance(each, str) else each for each in detectors]
         angle = sidereal_angle(time)
         cosine, sine = np.cos(angle), np.sin(angle)
         to_celestial = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
@@ -23,8 +30,7 @@ class Network:
 
     def delays(self, ra: Real, dec: Real) -> Real:
         """(direction, detector): arrival time less that at the geocentre."""
-        cosine = np.cos(dec)
-        return np.asarray(-np.column_stack([cosine * np.cos(ra), cosine * np.sin(ra), np.sin(dec)]) @ self.positions.T)
+        return np.asarray(-direction(ra, dec) @ self.positions.T)
 
     def patterns(self, ra: Real, dec: Real, psi: Real) -> tuple[Real, Real]:
         """F+ and Fx, each (direction, detector). Single precision has the quick sines, and is ample."""

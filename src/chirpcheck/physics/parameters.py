@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import Literal
 
+from chirpcheck.physics.detectors import DETECTORS
+
 Group = Literal["mass", "spin", "tide", "distance", "orientation", "sky", "time", "waveform"]
 Range = tuple[float, float]
 
@@ -68,6 +70,7 @@ class Parameter:
 
 BOUNDED = Use.BASIC | Use.CONSTRAINT
 REPORTED = BOUNDED | Use.JUDGED
+RECAST = Use.TABLE | Use.PRIOR
 DERIVED_ONLY = Use.TABLE | Use.CONSTRAINT | Use.JUDGED
 
 
@@ -116,7 +119,7 @@ _ENTRIES = (
         *_polar("tilt_#", "spin", r"\theta_#", "tilt#"),
         Parameter("chi_#", "spin", r"$\chi_#$", "", SIGNED_UNIT, BOUNDED, ("chi#",)),
         Parameter("chi_#_in_plane", "spin", r"$\chi_#^\perp$", "", UNIT),
-        _azimuth("phi_#", "spin", r"$\phi_#$", uses=Use.TABLE | Use.PRIOR),
+        _azimuth("phi_#", "spin", r"$\phi_#$", uses=RECAST),
         *(
             Parameter(
                 f"spin_#{axis}", "spin", rf"$\chi_{{#{axis}}}$", "", ANY, Use.TABLE, (f"spin#{axis}", f"s#{axis}")
@@ -135,14 +138,14 @@ _ENTRIES = (
         Parameter("lambda_#", "tide", r"$\Lambda_#$", "", POSITIVE, BOUNDED, ("lambda#",), lal="TidalLambda#")
     ),
     Parameter("lambda_tilde", "tide", r"$\tilde{\Lambda}$", "", POSITIVE, DERIVED_ONLY | Use.PRIOR),
-    Parameter("delta_lambda_tilde", "tide", r"$\delta\tilde{\Lambda}$", uses=Use.TABLE | Use.PRIOR | Use.CONSTRAINT),
+    Parameter("delta_lambda_tilde", "tide", r"$\delta\tilde{\Lambda}$", uses=RECAST | Use.CONSTRAINT),
     Parameter("luminosity_distance", "distance", "$d_L$", "Mpc", POSITIVE, REPORTED, ("distance",)),
     Parameter("redshift", "distance", "$z$", "", POSITIVE, BOUNDED, ("z",)),
     Parameter("comoving_distance", "distance", "$d_C$", "Mpc", POSITIVE),
     Parameter("network_snr", "distance", r"$\rho$", uses=Use.TABLE | Use.POINT),
     *_polar("theta_jn", "orientation", r"\theta_{JN}"),
-    Parameter("iota", "orientation", r"$\iota$", "rad", AZIMUTH, Use.TABLE, ("inclination",), is_polar=True),
-    Parameter("cos_iota", "orientation", r"$\cos\iota$", "", SIGNED_UNIT, Use.TABLE, is_polar=True),
+    Parameter("iota", "orientation", r"$\iota$", "rad", AZIMUTH, RECAST, ("inclination",), is_polar=True),
+    Parameter("cos_iota", "orientation", r"$\cos\iota$", "", SIGNED_UNIT, RECAST, is_polar=True),
     Parameter("viewing_angle", "orientation", r"$\Theta$", "rad", (0.0, math.pi / 2), Use.JUDGED),
     replace(_azimuth("psi", "orientation", r"$\psi$", "polarization", "polarisation"), period=math.pi),
     _azimuth("phase", "orientation", r"$\phi$", "coa_phase"),
@@ -156,9 +159,10 @@ _ENTRIES = (
         aliases=("latitude", "declination"),
         is_polar=True,
     ),
-    _azimuth("azimuth", "sky", r"$\epsilon$", uses=Use(0)),
-    Parameter("zenith", "sky", r"$\kappa$", "rad", POLAR, Use(0), is_polar=True),
+    _azimuth("azimuth", "sky", r"$\epsilon$", uses=Use.PRIOR),
+    Parameter("zenith", "sky", r"$\kappa$", "rad", POLAR, Use.PRIOR, is_polar=True),
     Parameter("geocent_time", "time", "$t_c$", "s", aliases=("tc", "geocent_end_time", "gps_time")),
+    *(Parameter(f"{name}_time", "time", rf"$t_\mathrm{{{name}}}$", "s", uses=Use.PRIOR) for name in DETECTORS),
     Parameter("eccentricity", "waveform", "$e$", "", UNIT, lal="Eccentricity"),
     replace(_azimuth("mean_per_ano", "waveform", r"$\ell$", "mean_anomaly"), lal="MeanPerAno"),
     *_of_each_body(Parameter("dquad_mon_#", "waveform", r"$\delta\kappa_#$", aliases=("dquad_mon#",), lal="dQuadMon#")),
@@ -212,6 +216,9 @@ INCLINATIONS = ("theta_jn", "cos_theta_jn")
 EXTRINSIC = names_in("distance", "orientation", "sky", "time")
 PROJECTION = ("ra", "dec", "psi", "geocent_time")
 """What turns two polarisations into a detector's signal."""
+DETECTOR_TIMES = {f"{name}_time": name for name in DETECTORS}
+PLACEMENT = ("zenith", "azimuth", *DETECTOR_TIMES)
+"""The sky position and the time, as detectors see them."""
 QUASI_CIRCULAR = ("mass_1", "mass_2", *SPIN_ANGLES, "theta_jn", "phase", "luminosity_distance")
 """What every waveform model takes."""
 OPTIONAL_PHYSICS = tuple(parameter.name for parameter in _ENTRIES if parameter.lal)

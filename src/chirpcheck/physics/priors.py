@@ -1,12 +1,13 @@
 """Questions that planning, inference and the statistics ask of a bilby prior."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from bilby.core.prior import Constraint, Cosine, Prior, PriorDict, Uniform
+from scipy.stats import qmc
 
 from chirpcheck.numerics.arrays import Columns, Real
-from chirpcheck.physics.parameters import EXTRINSIC, PRECESSION
+from chirpcheck.physics.parameters import EXTRINSIC, PLACEMENT, PRECESSION
 
 NEGLIGIBLE = 1e-12
 
@@ -39,7 +40,7 @@ def distance_obstacle(priors: PriorDict) -> str | None:
         return "the prior ties parameters to each other"
     if "luminosity_distance" not in priors.keys() - constraints or any(name.endswith("_source") for name in priors):
         return "the prior is not in luminosity distance and detector-frame masses"
-    if tied := sorted(constraints.intersection(EXTRINSIC)):
+    if tied := sorted(constraints.intersection(EXTRINSIC).difference(PLACEMENT)):
         return f"the prior has a constraint on {tied[0]}"
     return None
 
@@ -97,4 +98,43 @@ def at_quantiles(priors: PriorDict, names: Sequence[str], quantiles: Real) -> Co
     else:
         columns = [priors[name].rescale(np.ascontiguousarray(unit[:, index])) for index, name in enumerate(free)]
     values = dict(zip(free, columns, strict=True)) | fixed_values(priors)
-    return {name: np.zeros(len(quantiles)) + values[name] for name in sorted(values)}
+    return heavier_first(priors, {name: np.zeros(len(quantiles)) + values[name] for name in sorted(values)})
+
+
+def unordered_masses(priors: PriorDict) -> tuple[str, str] | None:
+    """The names of the two component masses, if both are free and the second can be the heavier."""
+    ratio = priors.get("mass_ratio")
+    for first, second in (("mass_1", "mass_2"), ("mass_1_source", "mass_2_source")):
+        if all(
+            name in priors and not (isinstance(priors[name], Constraint) or priors[name].is_fixed)
+            for name in (first, second)
+        ):
+            overlap = priors[second].maximum > priors[first].minimum
+            return (
+                (first, second) if overlap and (ratio is None or ratio.maximum > 1) and not is_joint(priors) else None
+            )
+    return None
+
+
+def heavier_first(priors: PriorDict, columns: Columns) -> Columns:
+    """Fold a prior with unordered masses. The bodies' other priors are alike, so it stays the same prior on binaries."""
+    if (pair := unordered_masses(priors)) is None or pair[0] not in columns:
+        return columns
+    both = [columns[name] for name in pair]
+    return columns | {pair[0]: np.maximum(*both), pair[1]: np.minimum(*both)}
+
+
+def log_placement_weight(priors: PriorDict, columns: Mapping[str, Real]) -> Real | float:
+    """The log of the prior with its constraints on sky and time over the prior without them, each normalised."""
+    bounded = [name for name in constraint_names(priors) if name in PLACEMENT]
+    if not bounded:
+        return 0.0
+
+    def inside(points: Mapping[str, Real]) -> Real:
+        values = priors.conversion_function({name: points[name] for name in ("ra", "dec", "geocent_time")})
+        return np.prod([priors[name].prob(values[name]) for name in bounded], axis=0)
+
+    unit = dict(zip(("ra", "dec", "geocent_time"), qmc.Sobol(3, rng=0).random(2**13).T, strict=True))
+    share = inside({name: priors[name].rescale(values) for name, values in unit.items()}).mean()
+    with np.errstate(divide="ignore"):
+        return np.log(inside(columns) / share)

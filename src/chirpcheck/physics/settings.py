@@ -50,9 +50,32 @@ class Segment(Settings):
         return self.trigger_time + self.post_trigger - self.duration
 
 
+class Code(Settings):
+    """A function in the user's own Python file, written `file.py:name`."""
+
+    file: File
+    name: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        file, _, name = value.rpartition(":")
+        if not (file and name.isidentifier()):
+            raise ValueError("name the file and the function, as in model.py:waveform")
+        return {"file": file, "name": name}
+
+
 class Waveform(Settings):
     approximant: str
-    """A LALSimulation approximant."""
+    """A LALSimulation approximant. With `function` it only names the model, by default after the function."""
+    function: Code | None = None
+    """A source model with bilby's signature."""
+    modify: Code | None = None
+    """A complex factor on the approximant."""
+    parameters: dict[str, float] = Field(default_factory=dict)
+    """The defaults of the campaign's own parameters. Loading fills this in."""
     modes: Modes | None = None
     """The (l, m) modes to keep; (l, m) includes (l, -m). By default all that the approximant has."""
     options: dict[str, int | float] = Field(default_factory=dict)
@@ -67,10 +90,18 @@ class Waveform(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, value: Any) -> Any:
+        if isinstance(value, dict) and "approximant" not in value and value.get("function"):
+            return {"approximant": Code.model_validate(value["function"]).name} | value
         return expand_word(value, "approximant")
+
+    @property
+    def code(self) -> Code | None:
+        return self.function or self.modify
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        if self.function and (self.modify or self.file):
+            raise ValueError("a function is the whole model; remove modify and file, or write them into it")
         if (self.approximant == "NR_hdf5") != (self.file is not None):
             raise ValueError("NR_hdf5 and file go together; write {approximant: NR_hdf5, file: PATH}")
         if self.modes is not None and not (

@@ -82,8 +82,8 @@ class ArmPlanner:
         notes = list(self._checked_signals(arm, binaries))
         priors = self.recoveries.prior(arm).priors
         truths, withheld = at_recovery_reference(binaries, injected_waveform(arm), analysis, self.inputs)
-        truths = in_prior_terms(truths, priors, analysis.cosmology)
-        outside = outside_prior(truths, priors, analysis.cosmology)
+        truths = in_prior_terms(truths, priors, analysis)
+        outside = outside_prior(truths, priors, analysis)
         failures, seed_of = self.truths.failures(arm), self.truths.given.seed_of
         facts = zip(binaries, truths, outside, self._are_selected(binaries, arm), strict=True)
         injections = [
@@ -93,7 +93,7 @@ class ArmPlanner:
         paired = self._is_paired(arm)
         notes += _notes(injections, withheld, paired)
         follows = self._follows_prior(arm, priors)
-        if unmodelled := unmodelled_physics(truths, priors):
+        if unmodelled := unmodelled_physics(truths, priors, analysis):
             notes.append(f"The signals have {', '.join(unmodelled)}, which the prior leaves out of the templates.")
         whole = self._arm(
             arm, notes, truths_follow_prior=follows, paired=paired, withheld=withheld, unmodelled=unmodelled
@@ -109,7 +109,7 @@ class ArmPlanner:
             with source.at(self.truths.length_origin(arm)):
                 check_signals_fit(binaries, segment, segment.trigger_time, edge=edge)
             with source.at(arm.origin(source, "inject", "waveform")):
-                check_injected(waveform, binaries, segment, self.inputs)
+                check_injected(waveform, binaries, arm.analysis, self.inputs)
             self._signal_notes[key] = self._early_notes(arm, binaries)
         return self._signal_notes[key]
 
@@ -157,10 +157,10 @@ class ArmPlanner:
         return _written_out(drawn) == _written_out(priors)
 
     def _check_claim(self) -> None:
-        priors, cosmology = self.recoveries.prior(self.control).priors, self.campaign.cosmology
-        truths = in_prior_terms(self.truths.of(self.control), priors, cosmology)
+        priors, analysis = self.recoveries.prior(self.control).priors, self.control.analysis
+        truths = in_prior_terms(self.truths.of(self.control), priors, analysis)
         with self.source.at(("injections", "drawn_from_prior")):
-            check_drawn_from(truths, priors, cosmology)
+            check_drawn_from(truths, priors, analysis)
 
     def _stretches(self, arm: ArmSettings, count: int) -> dict[str, Any]:
         noise, analysis = arm.inject.noise, arm.analysis

@@ -87,7 +87,7 @@ def _data_settings(arm: Arm) -> dict[str, Any]:
 def _recovery_settings(arm: Arm) -> dict[str, Any]:
     """The curves come with the PSD's key."""
     analysis = arm.analysis
-    settings = analysis.model_dump(mode="json", exclude={"detectors"})
+    settings = analysis.model_dump(mode="json", exclude={"detectors": True, "recover": {"prior": {"parameters"}}})
     if analysis.recover.calibration.kind == "marginalised":
         settings["envelopes"] = _detectors(arm, ENVELOPE)
     return settings

@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from chirpcheck.campaign.settings import Prior
 from chirpcheck.errors import InputError
 from chirpcheck.formats.names import unknown_parameter
 from chirpcheck.formats.priors.constraints import ConstrainedQuantities
+from chirpcheck.formats.priors.coordinates import in_sampled_coordinates
 from chirpcheck.formats.priors.expressions import Evaluator, ExpressionError, parse
 from chirpcheck.formats.text import read_text, shorten
 from chirpcheck.physics.parameters import (
@@ -23,22 +24,20 @@ from chirpcheck.physics.parameters import (
     TIDES,
     TRUE_DISTANCES,
     Use,
-    is_time_offset,
     names_for,
     range_problem,
+    spin_names,
 )
+from chirpcheck.physics.priors import unordered_masses
+from chirpcheck.physics.sky_frame import SkyFrame
 
 LIMIT_MB = 1
-DEFAULT_TIME_WINDOW = 0.1  # seconds on each side of the trigger
 PARAMETERS = names_for(Use.PRIOR)
 CONSTRAINABLE = names_for(Use.CONSTRAINT)
 ELSEWHERE = {
     "recalib_": "Calibration priors come from the envelope: remove it, and set recover.calibration to marginalised.",
     "time_jitter": "Remove it: it belongs to bilby's time marginalisation.",
     "delta_phase": "Give the prior on phase.",
-    **dict.fromkeys(("azimuth", "zenith"), "Give the priors on ra and dec."),
-    **dict.fromkeys(("H1_time", "L1_time", "V1_time", "K1_time"), "Give the prior on geocent_time."),
-    "iota": "Give the prior on theta_jn.",
 }
 # Each group describes one thing, and may hold this many parameters.
 FREEDOMS = (
@@ -46,7 +45,7 @@ FREEDOMS = (
     (("mass_ratio", "symmetric_mass_ratio"), 1),
     (TRUE_DISTANCES, 1),
     (TIDES, 2),
-    (("theta_jn", "cos_theta_jn"), 1),
+    (("theta_jn", "cos_theta_jn", "iota", "cos_iota"), 1),
     *(((name, f"{name}_source"), 1) for name in MASS_SCALES),
     *(((f"chi_{body}", f"tilt_{body}", f"cos_tilt_{body}"), 1) for body in "12"),
     *(((f"a_{body}", f"chi_{body}_in_plane"), 1) for body in "12"),
@@ -97,16 +96,16 @@ def _build(entry: Entry, cosmology: str, joint: dict[str, Any]) -> Any:
     return value
 
 
-def _problem(name: str, prior: Any) -> tuple[str, str] | None:
+def _problem(name: str, prior: Any, known: Collection[str]) -> tuple[str, str] | None:
     """The reason and the fix."""
     if isinstance(prior, distributions.Constraint):
         reason, fix = unknown_parameter(name, CONSTRAINABLE)
         return None if name in CONSTRAINABLE else (f"a Constraint on an {reason}", fix)
-    if name not in PARAMETERS:
+    if name not in known:
         advice = [text for start, text in ELSEWHERE.items() if name.startswith(start)]
         if name in CONSTRAINABLE:
             advice = ["It can be bounded with a Constraint, beside priors on the spins."]
-        return (f"{name} cannot be sampled", advice[0]) if advice else unknown_parameter(name, PARAMETERS)
+        return (f"{name} cannot be sampled", advice[0]) if advice else unknown_parameter(name, known)
     if isinstance(prior, distributions.DeltaFunction) and not math.isfinite(prior.peak):
         return f"{name} is {prior.peak}", "Give a finite number."
     if isinstance(prior, distributions.Uniform) and not math.isfinite(prior.maximum - prior.minimum):
@@ -117,14 +116,14 @@ def _problem(name: str, prior: Any) -> tuple[str, str] | None:
     return next(filter(None, problems), None)
 
 
-def _priors(entries: list[Entry], cosmology: str) -> dict[str, Any]:
+def _priors(entries: list[Entry], cosmology: str, own: Collection[str] = ()) -> dict[str, Any]:
     priors: dict[str, Any] = {}
     joint: dict[str, Any] = {}
     for entry in entries:
         prior = _build(entry, cosmology, joint)
         if isinstance(prior, distributions.BaseJointPriorDist):
             joint[entry.name] = prior
-        elif problem := _problem(entry.name, prior):
+        elif problem := _problem(entry.name, prior, (*PARAMETERS, *own)):
             raise InputError(f"{entry.where}: {problem[0]}", problem[1])
         else:
             priors[entry.name] = prior
@@ -164,8 +163,7 @@ def _refuse_redundancy(priors: dict[str, Any], source: str) -> None:
             )
 
 
-def _as_prior_dict(priors: dict[str, Any], source: str, cosmology: str) -> bilby.core.prior.PriorDict:
-    _refuse_redundancy(priors, source)
+def _as_prior_dict(priors: dict[str, Any], source: str, cosmology: str, frame: SkyFrame) -> bilby.core.prior.PriorDict:
     constrained = frozenset(name for name, prior in priors.items() if isinstance(prior, distributions.Constraint))
     fixed = {name: prior.peak for name, prior in priors.items() if isinstance(prior, distributions.DeltaFunction)}
     needed = {name for prior in priors.values() for name in getattr(prior, "required_variables", ())}
@@ -176,28 +174,14 @@ def _as_prior_dict(priors: dict[str, Any], source: str, cosmology: str) -> bilby
     # The conditional kind works one sample at a time, so it is used only where it must be.
     is_joint = any(isinstance(prior, distributions.JointPrior) for prior in priors.values())
     kind = distributions.ConditionalPriorDict if needed or is_joint else distributions.PriorDict
-    return kind(priors, conversion_function=ConstrainedQuantities(constrained, fixed, cosmology))
+    return kind(priors, conversion_function=ConstrainedQuantities(constrained, fixed, cosmology, frame))
 
 
 def read_prior(path: Path, cosmology: str = "Planck15") -> bilby.core.prior.PriorDict:
     """The file as it stands, with no default added."""
-    return _as_prior_dict(_priors(_file_entries(path), cosmology), str(path), cosmology)
-
-
-def _in_gps_time(prior: Any, trigger_time: float, source: str) -> Any:
-    kind = type(prior)
-    centre = prior.mu if hasattr(prior, "mu") else (prior.minimum + prior.maximum) / 2
-    if trigger_time == 0 or not is_time_offset(centre, trigger_time):
-        return prior
-    shiftable = ("DeltaFunction", "Uniform", "Gaussian", "Normal", "TruncatedGaussian", "TruncatedNormal", "Triangular")
-    if kind.__name__ not in shiftable:
-        raise InputError(
-            f"{source}: a {kind.__name__} prior on geocent_time cannot be moved to the trigger time",
-            f"Write it in GPS seconds, or use one of {', '.join(shiftable)}.",
-        )
-    settings = prior.get_instantiation_dict()
-    times = {"peak", "mu", "mode", "minimum", "maximum"} & settings.keys()
-    return kind(**settings | {name: settings[name] + trigger_time for name in times})
+    priors = _priors(_file_entries(path), cosmology)
+    _refuse_redundancy(priors, str(path))
+    return _as_prior_dict(priors, str(path), cosmology, SkyFrame(0.0))
 
 
 def load_prior(prior: Prior, inputs: Path, trigger_time: float, cosmology: str) -> bilby.core.prior.PriorDict:
@@ -205,7 +189,39 @@ def load_prior(prior: Prior, inputs: Path, trigger_time: float, cosmology: str) 
     source = str(inputs / prior.file) if prior.file else "the campaign's prior"
     entries = {entry.name: entry for entry in _file_entries(inputs / prior.file)} if prior.file else {}
     entries |= {name: _change_entry(name, value) for name, value in prior.changes.items()}
-    priors = _priors(list(entries.values()), cosmology)
-    default = distributions.Uniform(-DEFAULT_TIME_WINDOW, DEFAULT_TIME_WINDOW, name="geocent_time")
-    priors["geocent_time"] = _in_gps_time(priors.get("geocent_time", default), trigger_time, source)
-    return _as_prior_dict(priors, source, cosmology)
+    priors = _priors(list(entries.values()), cosmology, prior.parameters)
+    _refuse_redundancy(priors, source)
+    frame = SkyFrame(trigger_time, prior.reference_frame)
+    try:
+        priors = in_sampled_coordinates(priors, frame)
+    except InputError as error:
+        raise InputError(f"{source}: {error.reason}", error.fix) from None
+    result = _as_prior_dict(priors, source, cosmology, frame)
+    if unordered_masses(result):
+        _require_alike_bodies(priors, source)
+    return result
+
+
+def _require_alike_bodies(priors: dict[str, Any], source: str) -> None:
+    """Only then may the masses be put in order by themselves."""
+
+    def shape(name: str) -> Any:
+        prior = priors.get(name)
+        if prior is None or isinstance(prior, distributions.Constraint):
+            return prior and (prior.minimum, prior.maximum)
+        return np.ravel(prior.rescale(np.linspace(0.05, 0.95, 7))).tolist()
+
+    bounded = [
+        name
+        for name in ("mass_ratio", "mass_1_source", "mass_2_source")
+        if isinstance(priors.get(name), distributions.Constraint)
+    ]
+    pairs = zip(
+        (*spin_names("1"), "lambda_1", "dquad_mon_1"), (*spin_names("2"), "lambda_2", "dquad_mon_2"), strict=True
+    )
+    unlike = [name for name, other in pairs if shape(name) != shape(other)]
+    if culprits := unlike + bounded:
+        raise InputError(
+            f"{source}: mass_2 can exceed mass_1, and the prior on {culprits[0]} tells the two bodies apart",
+            "Say which is the heavier: add mass_ratio = Constraint(minimum=0.05, maximum=1).",
+        )

@@ -76,6 +76,15 @@ class Harmonics:
         return self.recall(repr(self), arguments | {"frequency": frequencies}, make)
 
 
+def awkward_binary(model: WaveformModel, total_mass: float, precessing: bool) -> dict[str, float]:
+    """It has no symmetry that could hide a mode."""
+    binary = dict.fromkeys(QUASI_CIRCULAR, 0.0) | {"mass_1": total_mass / 1.3, "mass_2": total_mass * 0.3 / 1.3}
+    binary |= {"a_1": 0.4, "a_2": 0.3, "theta_jn": 1.2, "phase": 0.9, "luminosity_distance": 1.0}
+    if precessing:
+        binary |= {"tilt_1": 1.1, "tilt_2": 1.9, "phi_12": 1.7, "phi_jl": 0.3}
+    return binary | {"a_1": 0.0, "a_2": 0.0} if model.refusal(binary) else binary
+
+
 @lru_cache(maxsize=64)
 def find_harmonics(
     model: WaveformModel, total_mass: float, precessing: bool, optional: tuple[tuple[str, float], ...] = ()
@@ -84,12 +93,9 @@ def find_harmonics(
 
     `optional` holds values of the model's optional parameters, which a split must obey as well.
     """
-    probe = dict.fromkeys(QUASI_CIRCULAR, 0.0) | {"mass_1": total_mass / 1.3, "mass_2": total_mass * 0.3 / 1.3}
-    probe |= {"a_1": 0.4, "a_2": 0.3, "theta_jn": 1.2, "phase": 0.9, "luminosity_distance": 1.0} | dict(optional)
-    if precessing:
-        probe |= {"tilt_1": 1.1, "tilt_2": 1.9, "phi_12": 1.7, "phi_jl": 0.3}
-    if model.refusal(probe):
-        probe |= {"a_1": 0.0, "a_2": 0.0}
+    if not model.scales_with_distance:
+        return None
+    probe = awkward_binary(model, total_mass, precessing) | dict(optional)
     frequencies = band_frequencies(model.segment)
     chosen = np.unique(np.geomspace(1, len(frequencies), 200).astype(int) - 1)
     with quiet_lal():  # A split that the model refuses is an answer here, and no error for the user to read.

@@ -12,7 +12,7 @@ import numpy as np
 from chirpcheck.numerics.arrays import Complex, Real, rows_of
 from chirpcheck.physics.parameters import OPTIONAL_PHYSICS, REGISTRY, is_precessing
 from chirpcheck.physics.waveforms.frames import orbital_frame, orbital_frames
-from chirpcheck.physics.waveforms.model import Binary, OutsideDomainError, WaveformModel
+from chirpcheck.physics.waveforms.model import Binary, OutsideDomainError, WaveformModel, on_band
 from chirpcheck.physics.waveforms.time_series import spectrum
 
 MEGAPARSEC = 1e6 * lal.PC_SI
@@ -69,7 +69,7 @@ class LalModel(WaveformModel):
             return f"{self.name} has no spins", "set them to 0, or use a model such as IMRPhenomXAS"
         return None
 
-    def _generate(self, binary: Binary) -> tuple[Complex, Complex]:
+    def _generate(self, binary: Binary) -> Complex:
         segment, f_start = self.segment, self.start_frequency
         f_ref = binary.get("reference_frequency", segment.f_ref)
         inclination, *spins = orbital_frame(binary, f_ref)
@@ -87,13 +87,12 @@ class LalModel(WaveformModel):
             if self.is_frequency_domain:
                 band = (1 / segment.duration, f_start, segment.sample_rate / 2)
                 plus, cross = lalsimulation.SimInspiralChooseFDWaveform(*leading, *band, *trailing)
-                return plus.data.data, cross.data.data
+                return on_band((plus.data.data, cross.data.data), segment)
             rate = self._sample_rate(binary["mass_1"] + binary["mass_2"])
             series = lalsimulation.SimInspiralTD(*leading, 1 / rate, f_start, *trailing)
         except RuntimeError as error:
             raise self._outside_domain(error) from None
-        plus, cross = (spectrum(each.data.data, float(each.epoch), rate, segment) for each in series)
-        return plus, cross
+        return on_band((spectrum(each.data.data, float(each.epoch), rate, segment) for each in series), segment)
 
     def sparse(self, binaries: Mapping[str, Real], frequencies: Real, out: Complex) -> None:
         sequence = lal.CreateREAL8Vector(len(frequencies))

@@ -1,7 +1,7 @@
 """What every waveform model offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,7 +39,12 @@ class WaveformModel(ABC):
 
     @property
     def optional_parameters(self) -> tuple[str, ...]:
-        return OPTIONAL_PHYSICS
+        return (*OPTIONAL_PHYSICS, *self.settings.parameters)
+
+    @property
+    def scales_with_distance(self) -> bool:
+        """The strain is proportional to 1 / luminosity_distance, so that distance can be marginalised."""
+        return True
 
     @property
     @abstractmethod
@@ -59,15 +64,11 @@ class WaveformModel(ABC):
         return None
 
     @abstractmethod
-    def _generate(self, binary: Binary) -> tuple[Complex, Complex]:
-        """Plus and cross from 0 Hz in steps of 1 / duration, with the merger at time zero. They may end early."""
+    def _generate(self, binary: Binary) -> Complex:
+        """Plus and cross on the band, with the merger at time zero."""
 
     def polarisations(self, binary: Binary) -> Complex:
-        """Plus and cross on the band."""
-        bins = band_bins(self.segment)
-        result = np.zeros((2, bins.stop - bins.start), complex)
-        for row, values in zip(result, self._generate(binary), strict=True):
-            row[: len(values[bins])] = values[bins]
+        result = self._generate(binary)
         if not np.isfinite(result.sum()):
             raise OutsideDomainError(f"{self.name} gave a waveform that is not finite")
         return result
@@ -97,5 +98,15 @@ class WaveformModel(ABC):
 
     def arguments(self, columns: Mapping[str, Real]) -> dict[str, Real]:
         """Those of a set of waveform parameters that this model is to be given."""
-        stated = (name for name in self.optional_parameters if name in columns and columns[name].any())
-        return {name: columns[name] for name in (*QUASI_CIRCULAR, *stated)}
+        stated = (name for name in OPTIONAL_PHYSICS if name in columns and columns[name].any())
+        own = (name for name in self.settings.parameters if name in columns)
+        return {name: columns[name] for name in (*QUASI_CIRCULAR, *stated, *own)}
+
+
+def on_band(spectra: Iterable[Complex], segment: Segment) -> Complex:
+    """Plus and cross, which run from 0 Hz in steps of 1 / duration and may end early."""
+    bins = band_bins(segment)
+    result = np.zeros((2, bins.stop - bins.start), complex)
+    for row, values in zip(result, spectra, strict=True):
+        row[: len(values[bins])] = values[bins]
+    return result

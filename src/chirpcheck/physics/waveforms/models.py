@@ -7,6 +7,7 @@ from pathlib import Path
 from chirpcheck.physics.settings import Segment, Waveform
 from chirpcheck.physics.waveforms.lal_model import LalModel
 from chirpcheck.physics.waveforms.model import WaveformModel
+from chirpcheck.physics.waveforms.user_models import FunctionModel, ModifiedModel
 
 
 def waveform_model(settings: Waveform, segment: Segment, inputs: Path) -> WaveformModel:
@@ -17,7 +18,9 @@ def waveform_model(settings: Waveform, segment: Segment, inputs: Path) -> Wavefo
 
 @lru_cache(maxsize=256)
 def _model(settings_json: str, segment: Segment, inputs: Path) -> WaveformModel:
-    return LalModel(Waveform.model_validate_json(settings_json), segment, inputs)
+    settings = Waveform.model_validate_json(settings_json)
+    kind = FunctionModel if settings.function else ModifiedModel if settings.modify else LalModel
+    return kind(settings, segment, inputs)
 
 
 def expose_data(settings: Waveform, inputs: Path) -> None:

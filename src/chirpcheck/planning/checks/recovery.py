@@ -75,7 +75,7 @@ class Recoveries:
         for waveform in analysis.recover.waveform:
             if (key := self._prior_key(arm) + waveform.model_dump_json()) not in self._tried:
                 with self.source.at(arm.origin(self.source, "recover", "waveform")):
-                    check_injected(waveform, prior.examples, analysis.segment, self.inputs)
+                    check_injected(waveform, prior.examples, analysis, self.inputs)
                 self._tried.add(key)
         with self.source.at(arm.origin(self.source, "recover")):
             method, reason = choose_method(analysis, prior.priors, self.inputs)

@@ -12,8 +12,10 @@ from pathlib import Path
 import lalsimulation
 import numpy as np
 
+from chirpcheck.campaign.recover import Analysis
 from chirpcheck.errors import InputError
-from chirpcheck.physics.settings import Segment, Waveform
+from chirpcheck.physics.parameters import OPTIONAL_PHYSICS
+from chirpcheck.physics.settings import Waveform
 from chirpcheck.physics.waveforms.harmonics import quiet_lal
 from chirpcheck.physics.waveforms.lal_model import INSERT
 from chirpcheck.physics.waveforms.model import Binary, WaveformError, WaveformModel
@@ -36,6 +38,8 @@ def approximants() -> tuple[str, ...]:
 
 
 def check_names(waveform: Waveform) -> None:
+    if waveform.function:
+        return
     if waveform.approximant not in approximants():
         hint = suggestion(waveform.approximant, approximants(), "use one of LALSimulation's, such as IMRPhenomXAS")
         raise InputError(f"unknown waveform {waveform.approximant[:60]!r}", hint)
@@ -47,9 +51,9 @@ def check_names(waveform: Waveform) -> None:
             raise InputError(f"unknown waveform option {name[:60]!r}", hint)
 
 
-def check_injected(waveform: Waveform, binaries: Sequence[Binary], segment: Segment, inputs: Path) -> None:
+def check_injected(waveform: Waveform, binaries: Sequence[Binary], analysis: Analysis, inputs: Path) -> None:
     """The waveform must work and must drop no stated physics. One that fails on a few binaries fails those units."""
-    model = waveform_model(waveform, segment, inputs)
+    model, own = waveform_model(waveform, analysis.segment, inputs), analysis.recover.prior.parameters
     if refusal := next(filter(None, map(model.refusal, binaries)), None):
         raise InputError(*refusal)
     failures = []
@@ -59,9 +63,9 @@ def check_injected(waveform: Waveform, binaries: Sequence[Binary], segment: Segm
         failures.append(failure)
     else:
         raise failures[0]
-    for name in model.optional_parameters:
-        stated = next((binary for binary in binaries if binary.get(name)), None)
-        if stated and (failure := _failure(model, partial(_try_parameter, model, stated, name))):
+    for name, default in (dict.fromkeys(OPTIONAL_PHYSICS, 0.0) | own).items():
+        stated = next((binary for binary in binaries if binary.get(name, default) != default), None)
+        if stated and (failure := _failure(model, partial(_try_parameter, model, stated, name, default))):
             raise failure
 
 
@@ -79,8 +83,8 @@ def _failure(model: WaveformModel, trial: Callable[[], None]) -> InputError | No
         return None if error is None else _explained(model.settings, error, log.read().decode(errors="replace"))
 
 
-def _try_parameter(model: WaveformModel, binary: Binary, name: str) -> None:
-    if np.array_equal(model.signal(binary), model.template({**binary, name: 0.0})):
+def _try_parameter(model: WaveformModel, binary: Binary, name: str, default: float) -> None:
+    if np.array_equal(model.signal(binary), model.template({**binary, name: default})):
         raise WaveformError(f"it ignores {name}")
 
 
@@ -108,13 +112,15 @@ def _reads_option(model: WaveformModel, binary: Binary, name: str) -> bool:
         try:
             if not np.array_equal(whole, replace(model, settings=settings).template(binary)):
                 return True
-        except RuntimeError:
+        except (RuntimeError, WaveformError):
             return True
     return False
 
 
 def _explained(waveform: Waveform, error: str, log: str) -> InputError:
     name = waveform.approximant
+    if waveform.code and "XLAL Error" not in log:
+        return InputError(f"the waveform with {Path(waveform.code.file).name}:{waveform.code.name} fails: {error}")
     files = re.findall(r"[\w.+-]+\.(?:hdf5|h5|dat|bin)\b", log)
     files = [file for file in files if not (waveform.file or "").endswith(file)]
     if given := [file for file in files if any(Path(path).name == file for path in waveform.data)]:

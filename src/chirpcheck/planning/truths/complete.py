@@ -8,6 +8,7 @@ from chirpcheck.physics.parameters import (
     DISTANCES,
     MASS_RATIOS,
     MASSES,
+    REGISTRY,
     SPIN_AZIMUTHS,
     is_precessing,
     is_time_offset,
@@ -30,6 +31,7 @@ def complete_binary(row: Values, conventions: Conventions, segment: Segment) -> 
         if (along := binary.get(f"chi_{body}")) is not None:
             binary |= {f"a_{body}": abs(along), f"tilt_{body}": math.pi if along < 0 else 0.0}
         binary.setdefault(f"chi_{body}", binary[f"a_{body}"] * math.cos(binary[f"tilt_{body}"]))
+    binary |= {name: value for name, value in row.items() if name not in (*REGISTRY, "reference_frequency")}  # own
     time = binary.get("geocent_time", 0.0)
     binary["geocent_time"] = time + segment.trigger_time if is_time_offset(time, segment.trigger_time) else time
     return dict.fromkeys(SPIN_AZIMUTHS, 0.0) | binary | {"reference_frequency": segment.f_ref}

@@ -7,7 +7,7 @@ from bilby.core.prior import Constraint, PriorDict
 
 from chirpcheck.errors import InputError
 from chirpcheck.numerics.arrays import Columns, Real, take
-from chirpcheck.physics.priors import at_quantiles, free_names
+from chirpcheck.physics.priors import at_quantiles, free_names, unordered_masses
 
 TRIES = 20_000
 EDGE = 1e-9  # the quantile that stands for the end of an unbounded prior
@@ -48,8 +48,8 @@ def bounds(priors: PriorDict) -> dict[str, tuple[float, float]]:
     reached = extremes(priors)
 
     def end(name: str, stated: float, fallback: float) -> float:
-        is_conditional = bool(getattr(priors[name], "required_variables", ()))
-        return float(fallback if is_conditional or not np.isfinite(stated) else stated)
+        is_moved = getattr(priors[name], "required_variables", ()) or name in (unordered_masses(priors) or ())
+        return float(fallback if is_moved or not np.isfinite(stated) else stated)
 
     return {
         name: (

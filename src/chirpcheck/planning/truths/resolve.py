@@ -123,7 +123,7 @@ class Truths:
             with self.source.at(self.length_origin(arm)):
                 check_signals_fit(binaries, arm.analysis.segment, self.segment.trigger_time)
         with self.source.at(("control", "inject", "waveform")):
-            check_injected(injected_waveform(self.control), binaries, self.segment, self.inputs)
+            check_injected(injected_waveform(self.control), binaries, self.control.analysis, self.inputs)
 
     def _binary(self, row: Values, distance: float) -> Values:
         if "network_snr" in row:
