@@ -16,6 +16,7 @@ from chirpcheck.errors import InputError
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
 from chirpcheck.physics.band import band_bins, band_frequencies
 from chirpcheck.physics.settings import Segment, Waveform
+from chirpcheck.physics.sites import SITES
 from chirpcheck.physics.waveforms.lal_model import POST_NEWTONIAN
 from chirpcheck.physics.waveforms.models import waveform_model
 from chirpcheck.planning.checks.waveforms import approximants, check_injected
@@ -83,7 +84,7 @@ def analysis_of(waveform, segment):
 
 def likelihood_deficit(waveform, truth, segment):
     """SNR^2 / 2 less the log likelihood ratio at the truth, in zero noise and at an SNR of 100."""
-    strain = np.array([*detector_signals(truth, waveform, segment, DETECTORS, Path()).values()])
+    strain = np.array([*detector_signals(truth, waveform, segment, map(SITES.get, DETECTORS), Path()).values()])
     psd = np.tile(noise_curve(segment), (len(DETECTORS), 1))
     psd *= np.sum(4 / segment.duration * np.abs(strain) ** 2 / psd) / 100**2
     analysis = analysis_of(waveform, segment)

@@ -10,6 +10,7 @@ from pycbc.waveform import get_td_waveform
 from chirpcheck.campaign.inject import CalibrationError
 from chirpcheck.physics.band import band_bins, band_frequencies
 from chirpcheck.physics.settings import Segment, Waveform
+from chirpcheck.physics.sites import SITES
 from chirpcheck.physics.waveforms.models import waveform_model
 from chirpcheck.simulate.calibration import calibration_factor
 from chirpcheck.simulate.signals import detector_signals, network_snr
@@ -51,7 +52,7 @@ def bilby_likelihood(signals, segment, approximant, **arguments):
 
 def unexplained(binary, waveform, detectors=("H1", "L1", "V1", "K1"), segment=SEGMENT, **arguments):
     """The share of SNR^2 / 2 that bilby's log likelihood ratio at the truth lacks."""
-    signals = detector_signals(binary, waveform, segment, detectors, Path())
+    signals = detector_signals(binary, waveform, segment, map(SITES.get, detectors), Path())
     likelihood, snr = bilby_likelihood(signals, segment, waveform.approximant, **arguments)
     assert snr > 1
     return abs(1 - likelihood.log_likelihood_ratio(binary) / (snr**2 / 2))

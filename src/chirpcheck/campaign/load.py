@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -14,6 +15,7 @@ from chirpcheck.campaign.explain import explained
 from chirpcheck.campaign.files import with_files_renamed
 from chirpcheck.campaign.inject import Inject
 from chirpcheck.campaign.model import Campaign, Level
+from chirpcheck.campaign.network import with_interferometers
 from chirpcheck.campaign.parameters import check_parameter_names, with_defaults
 from chirpcheck.campaign.settings import Keys
 from chirpcheck.campaign.source import Source, read_yaml
@@ -47,8 +49,8 @@ class Loaded:
                 shutil.copyfile(path, target)
 
 
-def read_campaign(path: Path) -> tuple[Campaign, Source]:
-    """Check all that needs no other file. Paths stay as they are written."""
+def read_campaign(path: Path, located: Mapping[str, Path] | None = None) -> tuple[Campaign, Source]:
+    """Check all that needs no file but the sites'. Paths stay as they are written."""
     values, source = read_yaml(path)
     if not isinstance(values, dict):
         raise source.error([], "this is not a campaign", "it needs name, seed, detectors, segment and control")
@@ -57,6 +59,7 @@ def read_campaign(path: Path) -> tuple[Campaign, Source]:
     except ValidationError as error:
         raise explained(error, source) from None
     check_parameter_names(campaign, source)
+    campaign = with_interferometers(campaign, source, partial(_find, folder=path.parent, located=located))
     campaign = _with_ladders_as_factors(campaign, source)
     if campaign.parameters:
         campaign = with_defaults(campaign, {name: each.default for name, each in campaign.parameters.items()})
@@ -79,7 +82,7 @@ def check_campaign(path: Path) -> None:
 
 def load_campaign(path: Path, located: Mapping[str, Path] | None = None) -> Loaded:
     """`located` maps paths as they are written to staged files. Without it they are relative to the campaign."""
-    campaign, source = read_campaign(path)
+    campaign, source = read_campaign(path, located)
     files: dict[str, Path] = {}
     resolved: dict[str, str] = {}
 

@@ -132,7 +132,7 @@ class Until(Settings):
 class Campaign(Settings):
     name: str = Field(min_length=1, max_length=200, coerce_numbers_to_str=True)
     seed: NonNegativeInt
-    detectors: dict[DetectorName, Detector] = Field(min_length=1, max_length=4)
+    detectors: dict[DetectorName, Detector] = Field(min_length=1)
     segment: Segment
     cosmology: str = "Planck15"
     parameters: dict[OwnName, OwnParameter] = Field(default_factory=dict, max_length=50)

@@ -1,21 +1,29 @@
 """The settings that injection and recovery share: detectors, priors and calibration splines."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from chirpcheck.physics.detectors import DETECTORS
+from chirpcheck.physics.settings import SiteSettings
 from chirpcheck.settings import File, Settings, expand_word
 
 Keys = tuple[str | int, ...]
 """The place of a value in the campaign file."""
-if TYPE_CHECKING:
-    DetectorName = str
-else:
-    DetectorName = Literal[tuple(DETECTORS)]
 
 
-class Detector(Settings):
+def _is_plain(name: str) -> str:
+    """It becomes a part of columns' and parameters' names."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]{0,11}", name) or name.lower() in ("frequency", "network", "all"):
+        raise ValueError("name a detector with up to 12 letters and digits, such as H1")
+    return name
+
+
+DetectorName = Annotated[str, AfterValidator(_is_plain)]
+
+
+class Detector(SiteSettings):
     psd: File | None = None
     """Power spectral density, 1/Hz: a file, or the name of a curve that bilby or PyCBC ships."""
     asd: File | None = None
@@ -61,6 +69,8 @@ class Prior(Settings):
     def _has_a_baseline(self) -> Self:
         if self.reference_frame and len(set(self.reference_frame)) == 1:
             raise ValueError("reference_frame needs two different detectors")
+        if unknown := [name for name in self.reference_frame or () if name not in DETECTORS]:
+            raise ValueError(f"reference_frame takes known detectors, and {unknown[0]} is none; use H1, L1 or the like")
         return self
 
     def under(self, change: "Prior") -> "Prior":

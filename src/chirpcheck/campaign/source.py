@@ -51,7 +51,7 @@ class Source:
 
 
 def read_yaml(path: Path) -> tuple[Any, Source]:
-    text = _read_text(path)
+    text = read_text(path)
     lines: dict[Keys, int] = {}
     source = Source(path, lines)
     try:
@@ -64,7 +64,7 @@ def read_yaml(path: Path) -> tuple[Any, Source]:
         raise InputError(f"{path} is not YAML ({str(error).splitlines()[0]})", "Save it as plain UTF-8 text.") from None
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as stream:
             content = stream.read(MAX_FILE_BYTES + 1)
@@ -72,7 +72,7 @@ def _read_text(path: Path) -> str:
             raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes", "Move long lists into a table.")
         return content.decode("utf-8-sig").translate(PASTED_SPACES)
     except OSError as error:
-        raise InputError(f"Cannot read the campaign {path}: {error.strerror}", "Check the path.") from None
+        raise InputError(f"Cannot read {path}: {error.strerror}", "Check the path.") from None
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8 text", "Save the file as UTF-8.") from None

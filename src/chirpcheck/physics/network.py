@@ -12,6 +12,10 @@ EARTH_LIGHT_SECONDS = 0.0214
 """No detector is further than this from the geocentre."""
 
 
+CO_LOCATED_SECONDS = 2e-4
+"""Detectors nearer than this, as in a triangle, have no baseline to speak of."""
+
+
 def direction(ra: Real, dec: Real) -> Real:
     """Unit vectors, as rows."""
     cosine = np.cos(dec)
@@ -50,8 +54,9 @@ class Network:
 
         The frame's cut in longitude, along x, lies in the plane of the detectors, where they hear least.
         """
-        zenith = self.positions[:2].mean(axis=0)
-        pole = self.positions[0] - self.positions[1] if len(self.positions) > 1 else np.cross(zenith, [0, 0, 1])
+        apart = self.positions[self.light_times(0) > CO_LOCATED_SECONDS]
+        zenith = np.vstack([self.positions[:1], apart[:1]]).mean(axis=0)
+        pole = self.positions[0] - apart[0] if len(apart) else np.cross(zenith, [0, 0, 1])
         cut = np.cross(zenith, pole)
         axes = np.array([cut, np.cross(pole, cut), pole])
         return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))

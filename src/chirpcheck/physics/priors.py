@@ -117,7 +117,7 @@ def unordered_masses(priors: PriorDict) -> tuple[str, str] | None:
 
 
 def heavier_first(priors: PriorDict, columns: Columns) -> Columns:
-    """Fold a prior with unordered masses. The bodies' other priors are alike, so it stays the same prior on binaries."""
+    """Fold a prior with unordered masses. The bodies' other priors are alike, so the prior on binaries stays."""
     if (pair := unordered_masses(priors)) is None or pair[0] not in columns:
         return columns
     both = [columns[name] for name in pair]

@@ -1,8 +1,8 @@
-"""What a campaign says of a segment and of a waveform. These need no science library."""
+"""What a campaign says of a segment, a site and a waveform. These need no science library."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Discriminator, Field, PositiveFloat, Tag, model_validator
 
 from chirpcheck.settings import File, Settings, expand_word
 
@@ -48,6 +48,58 @@ class Segment(Settings):
     @property
     def start_time(self) -> float:
         return self.trigger_time + self.post_trigger - self.duration
+
+
+class Geometry(Settings):
+    """A detector's place, as bilby gives it."""
+
+    latitude: float = Field(gt=-90, lt=90)
+    longitude: float = Field(ge=-360, le=360)
+    """Degrees north and east."""
+    x_arm_azimuth: float = Field(ge=-720, le=720)
+    y_arm_azimuth: float = Field(ge=-720, le=720)
+    """Degrees north of east."""
+    elevation: float = Field(default=0.0, ge=-12_000, le=12_000)
+    """Metres."""
+    x_arm_tilt: float = Field(default=0.0, ge=-0.1, le=0.1)
+    y_arm_tilt: float = Field(default=0.0, ge=-0.1, le=0.1)
+    """Radians above the horizontal."""
+    length: float = Field(default=10.0, gt=0, le=100)
+    """Of an arm, km. It only places a triangle's corners."""
+    shape: Literal["L", "triangle"] = "L"
+    corner: Literal[1, 2, 3] | None = None
+    """One interferometer of a triangle. By default all three."""
+
+    @model_validator(mode="after")
+    def _has_an_opening(self) -> Self:
+        opening = (self.y_arm_azimuth - self.x_arm_azimuth) % 360
+        if not 10 <= opening % 180 <= 170:
+            raise ValueError("the arms are nearly in line; give their azimuths in degrees")
+        if self.shape == "triangle" and abs(opening - 60) > 1:
+            raise ValueError("a triangle's y_arm_azimuth is 60 degrees more than its x_arm_azimuth; correct one")
+        if self.corner and self.shape != "triangle":
+            raise ValueError("only a triangle has corners; remove corner")
+        return self
+
+
+def _site_kind(value: Any) -> str:
+    return "file" if isinstance(value, str) else "place"
+
+
+class SiteSettings(Settings):
+    site: (
+        Annotated[Annotated[Geometry, Tag("place")] | Annotated[str, Tag("file")], Discriminator(_site_kind)] | None
+    ) = None
+    """Where it is, or a bilby `.interferometer` file. A detector that is known by name needs none."""
+    f_low: PositiveFloat | None = None
+    f_high: PositiveFloat | None = None
+    """Its own band, Hz, inside the segment's."""
+
+    @model_validator(mode="after")
+    def _has_a_band(self) -> Self:
+        if self.f_low and self.f_high and self.f_low >= self.f_high:
+            raise ValueError("f_low is not below f_high; correct one")
+        return self
 
 
 class Code(Settings):

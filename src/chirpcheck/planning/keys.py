@@ -7,7 +7,8 @@ from chirpcheck.artifacts.plan import Arm, Seed, Stretch
 from chirpcheck.hashing import content_key
 from chirpcheck.physics.band import band_bins
 
-CURVE = {"psd", "asd", "column"}
+BAND = {"f_low", "f_high"}
+CURVE = {"psd", "asd", "column", *BAND}
 ENVELOPE = {"envelope", "envelope_corrects"}
 
 
@@ -76,7 +77,9 @@ def _data_settings(arm: Arm) -> dict[str, Any]:
     uses_curve = bool(noise.lines or noise.glitch) or (noise.kind == "gaussian" and not is_recorded)
     return {
         "segment": arm.analysis.segment.model_dump(exclude={"f_ref"}),
-        "detectors": _detectors(arm, (CURVE if uses_curve else set()) | ({"channel"} if is_recorded else set())),
+        "detectors": _detectors(
+            arm, {"site"} | (CURVE if uses_curve else BAND) | ({"channel"} if is_recorded else set())
+        ),
         "waveform": inject.waveform and inject.waveform.model_dump(mode="json"),
         "noise": noise.model_dump(mode="json", include={"kind", "lines", "glitch"}),
         "drift": 0.0 if noise.kind == "zero" else noise.drift,

@@ -9,12 +9,12 @@ from chirpcheck.numerics.arrays import Complex, Real
 from chirpcheck.physics.band import band_frequencies
 from chirpcheck.physics.parameters import PROJECTION
 from chirpcheck.physics.settings import Segment, Waveform
-from chirpcheck.physics.sites import SITES
+from chirpcheck.physics.sites import Site
 from chirpcheck.physics.waveforms.models import waveform_model
 
 
 def detector_signals(
-    parameters: Mapping[str, float], waveform: Waveform, segment: Segment, detectors: Iterable[str], inputs: Path
+    parameters: Mapping[str, float], waveform: Waveform, segment: Segment, sites: Iterable[Site], inputs: Path
 ) -> dict[str, Complex]:
     """The strain on the band, with time counted from the segment's start.
 
@@ -24,11 +24,11 @@ def detector_signals(
     ra, dec, psi, time = (parameters[name] for name in PROJECTION)
     frequencies = band_frequencies(segment)
     signals = {}
-    for name in detectors:
-        f_plus, f_cross = SITES[name].pycbc.antenna_pattern(ra, dec, psi, time)
+    for site in sites:
+        f_plus, f_cross = site.pycbc.antenna_pattern(ra, dec, psi, time)
         # The GPS times cancel first: added to one of them, the delay would be rounded to 0.2 microseconds.
-        arrival = (time - segment.start_time) + SITES[name].pycbc.time_delay_from_earth_center(ra, dec, time)
-        signals[name] = (f_plus * plus + f_cross * cross) * np.exp(-2j * np.pi * arrival * frequencies)
+        arrival = (time - segment.start_time) + site.pycbc.time_delay_from_earth_center(ra, dec, time)
+        signals[site.name] = (f_plus * plus + f_cross * cross) * np.exp(-2j * np.pi * arrival * frequencies)
     return signals
 
 

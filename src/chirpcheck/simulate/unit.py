@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chirpcheck.artifacts.plan import Arm, Unit
 from chirpcheck.campaign.settings import DetectorName
 from chirpcheck.numerics.arrays import Complex, Real
+from chirpcheck.physics.sites import sites_of
 from chirpcheck.simulate.calibration import calibration_factor
 from chirpcheck.simulate.disturbances import glitch_at, random_glitches, spectral_lines
 from chirpcheck.simulate.noise import estimated_psd, gaussian_noise, known_psd
@@ -21,7 +23,7 @@ def recorded_signal(arm: Arm, unit: Unit, inputs: Path) -> dict[str, Complex]:
         return {}
     segment = arm.analysis.segment
     signals = detector_signals(
-        unit.injected or unit.truth, arm.inject.waveform, segment, arm.analysis.detectors, inputs
+        unit.injected or unit.truth, arm.inject.waveform, segment, sites_of(arm.analysis.detectors), inputs
     )
     return {
         name: signal * calibration_factor(arm.inject.calibration, name, unit.truth, segment)
@@ -31,7 +33,10 @@ def recorded_signal(arm: Arm, unit: Unit, inputs: Path) -> dict[str, Complex]:
 
 def unit_strain(arm: Arm, unit: Unit, inputs: Path) -> dict[str, Complex]:
     signals = recorded_signal(arm, unit, inputs)
-    return {name: unit_noise(arm, unit, name, inputs) + signals.get(name, 0) for name in arm.analysis.detectors}
+    return {
+        name: np.where(_in_band(arm, name, inputs), unit_noise(arm, unit, name, inputs) + signals.get(name, 0), 0)
+        for name in arm.analysis.detectors
+    }
 
 
 def unit_noise(arm: Arm, unit: Unit, name: DetectorName, inputs: Path) -> Complex:
@@ -60,10 +65,15 @@ def unit_psd(arm: Arm, unit: Unit, inputs: Path) -> dict[str, Real]:
     analysis = arm.analysis
     if (average := analysis.recover.psd.estimate) == "known":
         return {name: _known(arm, name, inputs) for name in analysis.detectors}
-    return {
+    estimates = {
         name: estimated_psd(_off_source(arm, unit, name, inputs), average, analysis.segment.duration)
         for name in analysis.detectors
     }
+    return {name: np.where(_in_band(arm, name, inputs), psd, np.inf) for name, psd in estimates.items()}
+
+
+def _in_band(arm: Arm, name: DetectorName, inputs: Path) -> NDArray[np.bool_]:
+    return np.isfinite(_known(arm, name, inputs))
 
 
 def _known(arm: Arm, name: DetectorName, inputs: Path) -> Real:

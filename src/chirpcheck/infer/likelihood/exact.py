@@ -15,7 +15,7 @@ from chirpcheck.numerics.arrays import Complex, Real, as_columns, rows_of, take
 from chirpcheck.numerics.compiled import compiled
 from chirpcheck.physics.conversions import waveform_parameters
 from chirpcheck.physics.parameters import PROJECTION
-from chirpcheck.physics.sites import SITES
+from chirpcheck.physics.sites import Site
 from chirpcheck.physics.waveforms.models import waveform_model
 from chirpcheck.runtime.checkpoint import Checkpoint
 from chirpcheck.runtime.cores import Cores
@@ -41,7 +41,8 @@ class ExactLikelihood:
         self.model = waveform_model(analysis.recover.waveform[waveform], analysis.segment, inputs)
         self.noise = NoiseModel(observation, analysis)
         self.splines = Splines(analysis, observation.detectors, inputs)
-        self.interferometers = [SITES[name].bilby for name in observation.detectors]
+        self.sites = [Site.of(name, analysis.detectors[name]) for name in observation.detectors]
+        self.interferometers = [site.bilby for site in self.sites]
         self.calls = 0
         segment = analysis.segment
         self._bases = self.splines.bases(observation.frequencies)
@@ -75,7 +76,8 @@ class ExactLikelihood:
 
     def residual(self, parameters: Mapping[str, float]) -> Complex:
         """The data less the template, and less whatever lies inside a gate."""
-        return self.noise.whitened_residual(self.templates(parameters)) / self.noise.whitening
+        whitening = self.noise.whitening
+        return self.noise.whitened_residual(self.templates(parameters)) / np.where(whitening > 0, whitening, 1)
 
     def each_template(self, columns: Mapping[str, Real]) -> Iterator[Complex]:
         source = waveform_parameters(columns, self.analysis.cosmology)

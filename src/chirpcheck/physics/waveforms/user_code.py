@@ -55,7 +55,7 @@ class UserFunction:
         return any(each.kind == each.VAR_KEYWORD for each in self._signature)
 
     def __call__(self, first: Any, values: Mapping[str, Any], settings: Mapping[str, Any]) -> Any:
-        """It gets those of the `values` and `settings` that it names, and the other settings if it takes any keyword."""
+        """It gets the `values` and `settings` that it names, and the other settings if it takes any keyword."""
         given = dict(settings) if self.takes_keywords else {}
         for name, is_required in self.arguments.items():
             if name in values or name in settings:

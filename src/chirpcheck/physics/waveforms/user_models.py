@@ -98,7 +98,7 @@ class FunctionModel(UserModel):
 
     def _call(self, points: Real, binary: Binary) -> Complex:
         values = self._values(binary)
-        settings = {
+        settings: dict[str, Any] = {
             "reference_frequency": values["reference_frequency"],
             "minimum_frequency": self.start_frequency,
             "maximum_frequency": self.segment.sample_rate / 2,

@@ -15,6 +15,7 @@ from chirpcheck.campaign.source import Source
 from chirpcheck.formats.nr import Simulation, read_nr
 from chirpcheck.physics.binary import BinaryError, Conventions, Values
 from chirpcheck.physics.settings import Waveform
+from chirpcheck.physics.sites import sites_of
 from chirpcheck.physics.waveforms.models import expose_data
 from chirpcheck.planning.checks.duration import check_signals_fit
 from chirpcheck.planning.checks.waveforms import check_injected
@@ -34,7 +35,7 @@ FARTHEST = 2e5  # Mpc, near redshift 18
 def binary_snr(binary: Values, arm: ArmSettings, inputs: Path) -> float:
     """The optimal network SNR with the arm's injected waveform, the known PSD and nominal calibration."""
     detectors, segment = arm.analysis.detectors, arm.analysis.segment
-    signals = detector_signals(binary, injected_waveform(arm), segment, detectors, inputs)
+    signals = detector_signals(binary, injected_waveform(arm), segment, sites_of(detectors), inputs)
     psds = {str(name): known_psd(name, each, segment, inputs) for name, each in detectors.items()}
     return network_snr(signals, psds, segment.duration)
 
