@@ -12,7 +12,7 @@ from chirpcheck.campaign.explain import explained
 from chirpcheck.campaign.inject import Inject, Noise
 from chirpcheck.campaign.limits import MAX_ARMS
 from chirpcheck.campaign.model import Campaign, Level
-from chirpcheck.campaign.recover import Analysis, Recover, Sampler
+from chirpcheck.campaign.recover import ZERO_NOISE_ESS, Analysis, Recover, Sampler
 from chirpcheck.campaign.settings import Keys, Prior
 from chirpcheck.campaign.source import Source
 from chirpcheck.physics.settings import Segment
@@ -78,9 +78,16 @@ def _arm(campaign: Campaign, levels: dict[str, str], source: Source) -> ArmSetti
         detectors=dict(sorted(campaign.detectors.items())),
         segment=segment,
         cosmology=campaign.cosmology,
-        recover=whole.recover,
+        recover=_with_default_ess(whole),
     )
     return ArmSettings(levels, whole.inject, analysis)
+
+
+def _with_default_ess(whole: Level) -> Recover:
+    sampler = whole.recover.sampler
+    if whole.inject.noise.kind != "zero" or "ess" in sampler.model_fields_set:
+        return whole.recover
+    return whole.recover.model_copy(update={"sampler": sampler.model_copy(update={"ess": ZERO_NOISE_ESS})})
 
 
 def _overlaid(base: Any, change: Any) -> Any:

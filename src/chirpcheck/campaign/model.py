@@ -9,6 +9,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    SerializerFunctionWrapHandler,
     field_serializer,
     model_validator,
 )
@@ -127,6 +128,8 @@ class Until(Settings):
     settled: Literal[True]
     most: PositiveInt
     """The most injections, or repeats, that an arm may reach."""
+    reached: dict[str, PositiveInt] = Field(default_factory=dict)
+    """The injections, or repeats, to which each arm has grown. A run writes this into its copy of the campaign."""
 
 
 class Campaign(Settings):
@@ -151,6 +154,14 @@ class Campaign(Settings):
     until: Until | None = None
     claim: dict[str, Annotated[tuple[float, float], AfterValidator(_ordered)]] = Field(default_factory=dict)
     """Parameter ranges over which conclusions are claimed. By default the prior's."""
+
+    @field_serializer("control", mode="wrap")
+    def _without_default_ess(self, control: Control, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Its default depends on each arm's noise."""
+        dumped: dict[str, Any] = dump(control)
+        if "ess" not in control.recover.sampler.model_fields_set:
+            dumped["recover"]["sampler"].pop("ess")
+        return dumped
 
     @field_serializer("factors")
     def _only_changes(self, factors: dict[str, dict[str, Level]]) -> dict[str, Any]:

@@ -8,13 +8,16 @@ from chirpcheck.campaign.settings import CalibrationSpline, Detector, DetectorNa
 from chirpcheck.physics.settings import Segment, Waveform
 from chirpcheck.settings import Settings, expand_word
 
+ZERO_NOISE_ESS = 2000
+"""Each zero-noise recovery is judged on its own, against its Monte Carlo error."""
+
 
 class Sampler(Settings):
     name: Literal["nessai", "nessai_importance", "dynesty"] = "nessai"
     seed: NonNegativeInt = 0
     """Another value gives the sampler other random numbers, and leaves the data alone."""
     ess: int = Field(default=1000, ge=50, le=100_000)
-    """Effective samples wanted, counted after the exact check."""
+    """Effective samples wanted, counted after the exact check. By default 1,000, and 2,000 in zero noise."""
     nlive: int | None = Field(default=None, ge=50, le=20_000)
     """Live points. By default they follow from the method and the dimension."""
     tolerance: PositiveFloat | None = None
