@@ -30,6 +30,8 @@ class Arm(Settings):
     """Parameters (and `log_likelihood`) whose truth means something else than the posterior's, with the reason."""
     unmodelled: tuple[str, ...] = ()
     """Physics that the signals hold and the prior leaves out, such as `eccentricity` or `precession`."""
+    overlapping: tuple[dict[str, float], ...] = ()
+    """Further signals in the data, as complete binaries, which recovery does not model."""
     cpu_seconds: float = 0.0
     """The estimated cost of one recovery."""
     notes: tuple[str, ...] = ()
@@ -50,6 +52,12 @@ class Stretch(Settings):
     """GPS start of the segment."""
     off_source: tuple[float, ...] = ()
     """GPS starts of the segments for a PSD estimate."""
+    following: tuple[str, ...] = ()
+    """More files, which continue `file` in time."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self.file, *self.following)
 
 
 class Unit(Settings):

@@ -14,7 +14,7 @@ from chirpcheck.physics.parameters import PERIODS
 
 BLOCKS = 24
 EDGES = np.sin(np.linspace(0, np.pi / 2, BLOCKS + 1)) ** 2
-"""The probabilities between which a marginal is averaged. They crowd into the tails, where the last block holds 0.4%."""
+"""The probabilities between which a marginal is averaged. They crowd into the tails: the last block holds 0.4%."""
 SD, ROUGHNESS, ATOMS = 0, 1, slice(2, None)
 """The columns of a profile."""
 
@@ -41,7 +41,7 @@ def profile(values: Real, weights: Real) -> Real:
 
 
 def _projections(name: str, values: Real, mean: float) -> Real:
-    """An angle is a point on a circle, seen along three axes, which needs no cut. Others are offsets from their mean."""
+    """An angle is a point on a circle, seen along three axes, which needs no cut. Others count from their mean."""
     if name not in PERIODS:
         return (values - mean)[None]
     radius = PERIODS[name] / (2 * np.pi)
