@@ -13,7 +13,7 @@ from chirpcheck.artifacts.parquet import read_columns, write_columns
 
 class Diagnostics(BaseModel, frozen=True):
     status: Literal["ok", "flagged", "not_selected"]
-    method: Literal["fast", "general"]
+    method: Literal["fast", "general", "engine"]
     sampled: tuple[str, ...]
     """The parameters that the prior leaves free."""
     matched_filter_snr: float

@@ -28,7 +28,7 @@ class GeneralPath:
     def __init__(self, problem: Problem, harmonics: Harmonics | None) -> None:
         self.problem, self.exact, priors = problem, problem.exact, problem.priors
         self.table, self._held = None, {}
-        if self.exact.noise.is_gaussian and distance_obstacle(priors) is None:
+        if self.exact.noise.is_gaussian and self.exact.model.scales_with_distance and distance_obstacle(priors) is None:
             averaged = harmonics is not None and harmonics.orders == (2,) and is_periodic(priors["phase"])
             self.table = distance_table(priors["luminosity_distance"], averaged)
             self._held = {"luminosity_distance": 1.0} | ({"phase": 0.0} if averaged else {})

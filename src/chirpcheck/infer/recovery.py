@@ -45,11 +45,12 @@ def recover(
     """Neither the number of `workers` nor resuming from this recovery's `checkpoint` changes a bit of the result."""
     cores, log = Cores(workers), Checkpoint(checkpoint)
     priors, rng = _priors(analysis.model_dump_json(), inputs), np.random.default_rng(seed)
-    network = Network(observation.detectors, analysis.segment.trigger_time)
-    problems = [
-        Problem(ExactLikelihood(observation, analysis, inputs, index, cores, log), priors, network, rng)
+    likelihoods = [
+        ExactLikelihood(observation, analysis, inputs, index, cores, log)
         for index in range(len(analysis.recover.waveform))
     ]
+    network = Network(likelihoods[0].sites, analysis.segment.trigger_time)
+    problems = [Problem(exact, priors, network, rng) for exact in likelihoods]
     method, _ = choose_method(analysis, priors, inputs)
     solutions = [_solve(problem, method) for problem in problems]
     efficiency = min(solution.exact_efficiency for solution in solutions)

@@ -10,6 +10,7 @@ from chirpcheck.artifacts.observation import Observation
 from chirpcheck.artifacts.paths import INPUTS, data_path, measurement_path, posterior_path, psd_path
 from chirpcheck.artifacts.plan import Arm, Batch, Unit
 from chirpcheck.artifacts.posterior import Posterior
+from chirpcheck.assess.measure.distributions import distributions
 from chirpcheck.assess.measure.estimates import measure
 from chirpcheck.assess.measure.forecast import linear_forecast
 from chirpcheck.assess.measure.prior import Model
@@ -75,7 +76,12 @@ def measure_unit(arm: Arm, unit: Unit, model: Model, root: Path) -> Measurement:
     edge = 1.25 * roll_off(arm.analysis.segment) if unit.stretches else 0.0  # whitening spreads the ends a little
     residual, templates = likelihood.residual(fit), likelihood.templates(fit)
     residuals = residual_statistics(residual, templates, observation, edge, likelihood.noise.segments)
-    found = {"estimates": estimates, "sky": sky, "residuals": residuals}
+    found = {
+        "estimates": estimates,
+        "sky": sky,
+        "residuals": residuals,
+        "distributions": distributions(posterior, estimates),
+    }
     if signal is not None and arm.inject.noise.kind == "zero" and mismatches_of(arm) - {"noise"}:
         return basics.model_copy(update=found | {"forecast": linear_forecast(likelihood, signal, truth, model)})
     return basics.model_copy(update=found)

@@ -14,7 +14,7 @@ from chirpcheck.infer.likelihood.amplitude import draw_amplitudes
 from chirpcheck.infer.likelihood.distance import distance_table
 from chirpcheck.infer.sampling.proposal import Proposal
 from chirpcheck.numerics.arrays import Columns, Real, take
-from chirpcheck.physics.priors import wrapped
+from chirpcheck.physics.priors import log_placement_weight, wrapped
 
 CUT = 12.0
 """A point this far below a binary's best, in log weight, adds nothing to its sum."""
@@ -92,4 +92,4 @@ class FastLikelihood:
         )
         if evaluation.psi_shifts.any():
             drawn["psi"] = wrapped(drawn["psi"] + evaluation.psi_shifts, priors["psi"])
-        return evaluation.columns | drawn, amplitudes.log_likelihood, log_weight
+        return evaluation.columns | drawn, amplitudes.log_likelihood, log_weight + log_placement_weight(priors, drawn)

@@ -9,7 +9,7 @@ from chirpcheck.infer.problem import Problem
 from chirpcheck.infer.sampling.cube import Cube, normal_scores
 from chirpcheck.infer.sampling.proposal import Proposal
 from chirpcheck.numerics.arrays import Columns, Real
-from chirpcheck.physics.parameters import INCLINATIONS
+from chirpcheck.physics.parameters import INCLINATIONS, PLACEMENT
 from chirpcheck.physics.waveforms.harmonics import Harmonics, inclination_factors
 
 DIRECTION = ("ra", "dec", "psi")
@@ -20,7 +20,7 @@ class SampledSpace:
     """The binary's own parameters, and after them the spline nodes, as standard normal scores."""
 
     def __init__(self, problem: Problem, harmonics: Harmonics) -> None:
-        summed = {*DIRECTION, *INTEGRATED, *(INCLINATIONS if harmonics.quadrupole else ())}
+        summed = {*DIRECTION, *INTEGRATED, *PLACEMENT, *(INCLINATIONS if harmonics.quadrupole else ())}
         self.cube = Cube(problem.priors, problem.priors.keys() - summed, problem.network, problem.analysis.cosmology)
         self.splines = problem.exact.splines
 

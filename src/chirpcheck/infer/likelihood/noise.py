@@ -27,6 +27,8 @@ class NoiseModel:
         self.observation = observation
         self.whitening = np.sqrt(4 / (segment.duration * observation.psd))
         """Whitened noise has unit variance in the real and in the imaginary part."""
+        self.colouring = np.divide(1, self.whitening, out=np.zeros_like(self.whitening), where=self.whitening > 0)
+        """Undoes the whitening within each detector's own band, outside which its PSD is infinite."""
         self._whitening_of_parts = np.repeat(self.whitening, 2, axis=1)
         self.segments = effective_segments(psd) if psd.marginalise else None
         self._gated = {}
@@ -66,7 +68,7 @@ class NoiseModel:
     def _log_likelihood(self, templates: Complex) -> float:
         if self.segments is None:
             if self._gated:
-                templates = self.observation.strain - self.whitened_residual(templates) / self.whitening
+                templates = self.observation.strain - self.whitened_residual(templates) * self.colouring
             return -_whitened_power(self.observation.strain, templates, self.whitening) / 2
         residual = self.whitened_residual(templates)
         # Each bin's true PSD is integrated out under a flat prior. Only then does the score's variance equal the
@@ -90,7 +92,7 @@ class NoiseModel:
             slope, curvature = self.ungated(weight * residual), weight if templates is None else weight**2
         if templates is not None:
             curvature = stiffness * curvature * self._ungated_fraction(templates * self.whitening)
-        strain = centre + slope / curvature / self.whitening
+        strain = centre + slope / curvature * self.colouring
         return Observation(observation.detectors, observation.frequencies, strain, observation.psd / curvature)
 
     def _ungated_fraction(self, signal: Complex) -> Real:

@@ -15,6 +15,7 @@ from chirpcheck.physics.priors import (
     constraint_names,
     fixed_values,
     free_names,
+    heavier_first,
     is_isotropic,
     is_joint,
     is_periodic,
@@ -61,7 +62,7 @@ class Cube:
             columns |= dict(zip(self.names, rescaled.reshape(points.shape).T, strict=True))
         else:
             columns |= {name: np.atleast_1d(self.priors[name].rescale(unit[name])) for name in self._plain}
-        log_density = np.zeros(len(points))
+        columns, log_density = heavier_first(self.priors, columns), np.zeros(len(points))
         for make in self._maps.values():
             log_density += make(unit, columns)
         if self.constrained:
