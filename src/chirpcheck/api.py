@@ -1,7 +1,7 @@
 """For notebooks: load a results folder, or judge another code's posteriors. docs/api.md has examples."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,11 @@ from chirpcheck.errors import InputError
 from chirpcheck.report.terminal.results import print_results
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from chirpcheck.assess.external.arms import ExternalArm, Recovery
+    from chirpcheck.report.choice import Arms
+    from chirpcheck.report.content import Content
 
 __all__ = ["ExternalArm", "Recovery", "Results", "Tolerance", "judge", "load"]
 
@@ -64,6 +68,43 @@ class Results:
         if status not in ("ok", "flagged"):
             raise InputError(f"The recovery {arm}/{injection}/{repeat} has no posterior: its status is {status}.")
         return pd.DataFrame(Posterior.read(self.folder / path).samples)
+
+    @cached_property
+    def _content(self) -> "Content":
+        from chirpcheck.report.content import Content
+
+        return Content.read(self.folder)
+
+    def plot(
+        self,
+        figure: str = "corner",
+        *,
+        arms: "Arms" = (),
+        parameters: str | Sequence[str] = (),
+        injection: int | None = None,
+        repeat: int | None = None,
+        width: str | float = "column",
+    ) -> "Figure":
+        """One of the report's figures. `arms` may map names to labels; `width` is `column`, `page` or inches."""
+        from chirpcheck.report.choice import Choice
+        from chirpcheck.report.figures.kinds import one_figure
+
+        return one_figure(figure, Choice.of(self._content, arms, parameters, injection, repeat, width))
+
+    def latex(
+        self,
+        table: str = "estimates",
+        *,
+        arms: "Arms" = (),
+        parameters: str | Sequence[str] = (),
+        injection: int | None = None,
+        repeat: int | None = None,
+    ) -> str:
+        """The source of a `tabular`, chosen as for `plot`."""
+        from chirpcheck.report.choice import Choice
+        from chirpcheck.report.latex.tables import one_table
+
+        return one_table(table, Choice.of(self._content, arms, parameters, injection, repeat))
 
     def show(self) -> None:
         """Print the tables that end a run."""

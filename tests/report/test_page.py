@@ -4,19 +4,15 @@ import json
 import re
 import shutil
 from html import unescape
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from chirpcheck.api import ExternalArm, Recovery, judge
-from chirpcheck.report.figures.canvas import title
+from chirpcheck.report.digits import number, with_error
 from chirpcheck.report.page.citations import WORKS
-from chirpcheck.report.page.render import number, with_error
-from chirpcheck.report.shown import worst_recoveries
+from chirpcheck.report.shown import overlays
 from chirpcheck.report.terminal.results import print_results
 from chirpcheck.stages import report
 
@@ -34,14 +30,22 @@ def words(html):
 
 
 def figure_texts(html):
-    images = [ElementTree.fromstring(base64.b64decode(code)) for code in re.findall(r'base64,([^"]+)', html)]
-    return [element.text for image in images for element in image.findall(".//{*}text")]
+    """matplotlib puts each text in a comment beside its outlines."""
+    images = [base64.b64decode(code).decode() for code in re.findall(r'base64,([^"]+)', html)]
+    return [unescape(text) for image in images for text in re.findall("<!-- (.*?) -->", image)]
 
 
 def test_the_page_has_every_part_and_each_link_leads_somewhere(hostile):
     html = page(hostile.root)
-    parts = "diagnoses arms recoveries pp bias contrasts control shifts coverage strata residuals convergence sampler"
-    assert re.findall(r'<section id="(\w+)"', html) == [*parts.split(), "corners", "details", "methods", "provenance"]
+    parts = "diagnoses arms recoveries posteriors pp contrasts control shifts bias coverage strata residuals"
+    assert re.findall(r'<section id="(\w+)"', html) == [
+        *parts.split(),
+        "convergence",
+        "sampler",
+        "details",
+        "methods",
+        "provenance",
+    ]
     for link in re.findall(r'href="([^"]+)"', html):
         if link.startswith("#"):
             assert f'id="{link[1:]}"' in html
@@ -56,7 +60,7 @@ def test_the_page_has_every_part_and_each_link_leads_somewhere(hostile):
 def test_the_planted_bias_and_the_failure_are_told(hostile):
     top = words(re.search(r"(?s)<header.*</header>", page(hostile.root))[0])
     assert all(text in top for text in ("119 of 120", "Worst corner: luminosity_distance", "control, injection 3"))
-    assert "luminosity_distance (fails)" in figure_texts(section(hostile.root, "pp"))
+    assert "$d_L$ (fails)" in figure_texts(section(hostile.root, "pp"))
     truth = json.loads((hostile.root / "inputs/plan.json").read_text())["units"][3]["truth"]
     assert f"chirp_mass {truth['chirp_mass']:.4g}" in words(section(hostile.root, "recoveries"))
 
@@ -86,7 +90,7 @@ def test_names_stay_text_in_the_page_the_figures_and_the_spreadsheets(hostile):
     html = page(hostile.root)
     assert not re.search("<script|<b id|<img src=x", html)
     assert unescape(re.search("<h1>(.*)</h1>", html)[1]) == hostile.name
-    assert hostile.arm in figure_texts(section(hostile.root, "residuals"))
+    assert hostile.arm in figure_texts(section(hostile.root, "posteriors"))
     with (hostile.root / "tables/arms.csv").open(newline="") as stream:
         assert f"'{hostile.arm}" in [row["arm"] for row in csv.DictReader(stream)]
 
@@ -99,10 +103,14 @@ def test_spreadsheets_keep_negative_numbers_as_numbers(hostile):
 
 
 def test_the_methods_cite_what_was_used_and_nothing_else(hostile):
+    import lal
+    import lalsimulation
+
     text = words(section(hostile.root, "methods"))
     assert "24 signals drawn from the prior into simulated Gaussian noise or zero noise in H1 and L1" in text
     assert all(WORKS[key].identifier in text for key in ("nessai", "bilby", "bands", "linear"))
     assert "dynesty" not in text
+    assert f"LALSimulation {lalsimulation.__version__}, LAL {lal.__version__}" in text
 
 
 def test_every_work_is_in_the_list_of_citations(repository):
@@ -130,13 +138,18 @@ def test_another_codes_posteriors_get_a_report_that_claims_no_provenance(tmp_pat
     recoveries = [Recovery({"x": truth}, {"x": rng.normal(size=200)}) for truth in rng.normal(size=12)]
     judge(ExternalArm(recoveries, "prior-predictive"), tmp_path)
     assert "no record of how they were made" in section(tmp_path, "provenance")
-    assert "x" in figure_texts(section(tmp_path, "corners"))
+    assert "x" in figure_texts(section(tmp_path, "posteriors"))
     assert "PyCBC" not in page(tmp_path)
 
 
-def test_the_worst_recoveries_come_from_different_arms_first():
-    table = pd.DataFrame({"arm": list("aaabb"), "worst_z": [5, 4, 9, 1, 8], "posterior": ["1", "2", None, "4", "5"]})
-    assert worst_recoveries(table).posterior.tolist() == ["5", "1"]
+def test_each_corner_plot_overlays_only_arms_that_share_their_truths_and_noise():
+    closures = {"a": None, "b": "a", "c": "b", "other truths": None, "other noise": "a"}
+    arms = pd.DataFrame({"arm": list(closures), "closure": closures.values(), "ensemble": "", "verdict": "pass"})
+    contrasts = pd.DataFrame({"arm": ["b", "c", "other noise"], "paired": [True, True, False]})
+    recoveries = pd.DataFrame({"arm": arms.arm.repeat(2), "injection": [0, 1] * 5, "repeat": 0, "status": "ok"})
+    found = overlays(arms, contrasts, recoveries.assign(worst_z=[1, 1, 1, 9, 1, 1, 8, 1, 1, 7]))
+    expected = [(("a", "b", "c"), (1, 0)), (("other truths",), (0, 0)), (("other noise",), (1, 0))]
+    assert [(overlay.arms, overlay.case) for overlay in found] == expected
 
 
 @pytest.mark.parametrize(
@@ -151,10 +164,3 @@ def test_the_worst_recoveries_come_from_different_arms_first():
 )
 def test_numbers_show_the_digits_that_matter(found, expected):
     assert found == expected
-
-
-@given(st.text())
-def test_any_name_fits_over_a_panel(name):
-    lines = title(name, 2.5).split("\n")
-    assert len(lines) <= 2
-    assert all(len(line) <= 30 and line.isprintable() for line in lines)

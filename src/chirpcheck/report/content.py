@@ -1,7 +1,7 @@
 """What the report is made from. Posteriors from another code come with no plan."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -12,8 +12,11 @@ import pandas as pd
 from chirpcheck.artifacts.paths import PLAN, table_path
 from chirpcheck.artifacts.summary import read_summary
 from chirpcheck.assess.design import Ensemble
-from chirpcheck.assess.parameters import ALL, DERIVED, LIKELIHOOD, SKY
+from chirpcheck.assess.parameters import ALL, LIKELIHOOD, SKY
 from chirpcheck.assess.tables import SCHEMAS
+from chirpcheck.campaign.parameters import OwnParameter, registry_with
+from chirpcheck.physics.parameters import Parameter
+from chirpcheck.report import earlier
 
 MOST_ARMS = 60
 """The arms that get figures and details. The CSV files hold every one."""
@@ -26,16 +29,31 @@ SHIFT_TESTS = ("bias", "contrast", "shift")
 class Content:
     root: Path
     summary: dict[str, Any]
-    tables: dict[str, pd.DataFrame]
-    plan: dict[str, Any] | None
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @classmethod
     def read(cls, root: Path) -> Self:
-        plan = json.loads((root / PLAN).read_bytes()) if (root / PLAN).exists() else None
-        if plan:
-            del plan["units"]
-        tables = {name: pd.read_parquet(table_path(root, name)) for name in SCHEMAS}
-        return cls(root, read_summary(root), tables, plan)
+        return cls(root, read_summary(root))
+
+    @cached_property
+    def plan(self) -> dict[str, Any] | None:
+        if not (self.root / PLAN).exists():
+            return None
+        return {key: value for key, value in json.loads((self.root / PLAN).read_bytes()).items() if key != "units"}
+
+    @cached_property
+    def registry(self) -> dict[str, Parameter]:
+        own = self.plan["campaign"].get("parameters", {}) if self.plan else {}
+        return registry_with({name: OwnParameter(**settings) for name, settings in own.items()})
+
+    def table(self, name: str) -> pd.DataFrame:
+        """With today's columns, which are empty where an earlier release wrote the folder."""
+        if name not in self._tables:
+            path, schema = table_path(self.root, name), SCHEMAS[name]
+            is_newer = self.summary["format"] == earlier.FORMAT and not path.exists()
+            table = schema.empty_table().to_pandas() if is_newer else pd.read_parquet(path)
+            self._tables[name] = table.reindex(columns=schema.names)
+        return self._tables[name]
 
     @cached_property
     def arms(self) -> dict[str, dict[str, Any]]:
@@ -54,36 +72,38 @@ class Content:
 
     @property
     def noiseless(self) -> list[str]:
-        return [name for name, arm in self.arms.items() if arm["ensemble"] == Ensemble.ZERO_NOISE]
+        return [arm["arm"] for arm in self.summary["arms"] if arm["ensemble"] == Ensemble.ZERO_NOISE]
 
     @cached_property
     def parameters(self) -> list[str]:
-        found = {name for table in ("estimates", "bias", "coverage") for name in self.tables[table].parameter.unique()}
-        order = [*DERIVED, *sorted(found - {*DERIVED, SKY, LIKELIHOOD}), SKY, LIKELIHOOD]
+        found = {name for table in ("estimates", "bias", "coverage") for name in self.table(table).parameter.unique()}
+        order = [*self.registry, *sorted(found - {*self.registry, SKY, LIKELIHOOD}), SKY, LIKELIHOOD]
         return [name for name in order if name in found]
 
-    def by_arm(self, table: pd.DataFrame, most: int = MOST_ARMS) -> dict[str, pd.DataFrame]:
-        groups = dict(iter(table.groupby("arm", sort=False)))
-        return dict([(arm, groups[arm]) for arm in self.arms if arm in groups][:most])
+    @cached_property
+    def withheld(self) -> set[tuple[str, str]]:
+        """Each arm and parameter whose truth, or whose value in other arms, means something else than its posterior."""
+        return earlier.withheld(self.table("verdicts"), self.plan)
+
+    def without_withheld(self, table: pd.DataFrame) -> pd.DataFrame:
+        kept = np.ones(len(table), bool)
+        for column in {"arm", "reference"} & set(table) if self.withheld else ():
+            kept &= ~pd.MultiIndex.from_frame(table[[column, "parameter"]]).isin(self.withheld)
+        return table[kept]
 
     def comparable(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Without the rows whose truth means something else than the posterior does, which would swamp a figure."""
-        verdicts = self.whole("verdicts")
-        withheld = verdicts[verdicts.reason.str.startswith("Withheld")]
-        cells = set(zip(withheld.arm, withheld.parameter, strict=True))
-        is_withheld = np.array([cell in cells for cell in zip(table.arm, table.parameter, strict=True)], bool)
-        return table[~is_withheld & (table.parameter != LIKELIHOOD)]
+        """The rows whose distance from the truth, or from another arm, is an error."""
+        return self.without_withheld(table[table.parameter != LIKELIHOOD])
 
     def whole(self, name: str) -> pd.DataFrame:
         """A table's rows for whole arms."""
-        return self.tables[name][self.tables[name].stratum == ALL]
+        return self.table(name)[self.table(name).stratum == ALL]
 
     def judged(self, table: pd.DataFrame, *tests: str) -> pd.DataFrame:
         """The table with the `verdict`, `tolerance` and `estimate` of the first of these tests that judged each row."""
         keys = ["arm", "parameter", *(["reference"] if "reference" in table else [])]
         verdicts = self.whole("verdicts")
         verdicts = verdicts[verdicts.test.isin(tests) & verdicts.estimate.notna()].drop_duplicates(keys)
-        columns = verdicts[[*keys, "verdict", "tolerance", "test", "estimate", "se"]].rename(
-            columns={"se": "estimate_se"}
-        )
+        columns = verdicts.reindex(columns=[*keys, "verdict", "tolerance", "test", "estimate", "se", "physical"])
+        columns = columns.rename(columns={"se": "estimate_se"})
         return table.merge(columns, on=keys, how="left")

@@ -1,102 +1,107 @@
-"""Corner plots of weighted posteriors, with the truth."""
+"""Corner plots that overlay arms on the same noise."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from chirpcheck.artifacts.parquet import read_columns
-from chirpcheck.numerics.arrays import Real
-from chirpcheck.report.content import Content
-from chirpcheck.report.figures.canvas import BLUE, RED, Picture, save, title
-from chirpcheck.report.shown import worst_recoveries
+from chirpcheck.errors import InputError
+from chirpcheck.report.choice import COLUMN, PAGE, Choice
+from chirpcheck.report.figures.canvas import PaperFigure
+from chirpcheck.report.figures.density import density
+from chirpcheck.report.figures.labels import inches, symbols_of
+from chirpcheck.report.figures.layout import EDGE, HANDLE, LINE, FewTicks, add_panel, tick_inches, with_legend
+from chirpcheck.report.figures.regions import draw_regions
+from chirpcheck.report.figures.samples import (
+    FILLS,
+    Sample,
+    legend_of,
+    limits,
+    read_samples,
+    settle,
+    truth_entry,
+    truths,
+)
+from chirpcheck.report.overlay import case_words, chosen_overlays, telling_parameters
 
-USUAL = ("chirp_mass", "mass_ratio", "chi_eff", "luminosity_distance")
-SIZE, BINS = 4, 36
-BLUR = 1.3  # bins
-PANEL, MARGIN = 0.95, 0.8
-GPS_TIME = 1e6
-
-
-def _range(values: Real, weights: Real, truth: float) -> tuple[float, float]:
-    low, high = np.quantile(values, [0.002, 0.998], weights=weights, method="inverted_cdf")
-    low, high = np.fmin(low, truth), np.fmax(high, truth)
-    margin = 0.08 * (high - low) or 1.0
-    return low - margin, high + margin
-
-
-def _contours(axes: Axes, x: Real, y: Real, weights: Real, ranges: list[tuple[float, float]]) -> None:
-    density, x_edges, y_edges = np.histogram2d(x, y, BINS, ranges, weights=weights)
-    blur = np.exp(-0.5 * np.subtract.outer(np.arange(BINS), np.arange(BINS)) ** 2 / BLUR**2)
-    density = blur @ density @ blur
-    falling = np.sort(density.ravel())[::-1]
-    levels = falling[np.searchsorted(falling.cumsum(), np.array([0.9, 0.5]) * falling.sum())]
-    centres = [(edges[1:] + edges[:-1]) / 2 for edges in (x_edges, y_edges)]
-    axes.contourf(*centres, density.T, np.unique([*levels, 2 * falling[0]]), colors=["#b9d8ec", "#4d9cc9"])
+GAP, SMALLEST_PANEL = 0.05, 0.45
+MOST_IN_A_COLUMN, TICKS = 4, 3
 
 
-def _corner(samples: dict[str, Real], truths: dict[str, float], weights: Real, heading: str) -> Figure:
-    names, side = list(samples), MARGIN + max(len(samples), 3) * PANEL + 0.15
-    ranges = {name: _range(samples[name], weights, truths[name]) for name in names}
-    figure = Figure((side, side + 0.45))
-    figure.text(0.02, 0.985, heading, va="top", fontweight="bold")
+def _marginal(axes: Axes, samples: Sequence[Sample], name: str) -> None:
+    for sample in samples:
+        if name in sample.columns:
+            curve = density([sample.columns[name]], sample.weights)
+            x, y = curve.axes[0], curve.values / np.trapezoid(curve.values, curve.axes[0])
+            x, y = np.r_[x[0], x, x[-1]], np.r_[0, y, 0]
+            if not sample.place:
+                axes.fill(x, y, color=FILLS[0], linewidth=0)
+            axes.plot(x, y, **sample.look)
+    axes.set_ylim(0, None)
+    axes.spines.left.set_visible(False)
+
+
+def _joint(axes: Axes, samples: Sequence[Sample], x: str, y: str) -> None:
+    for sample in samples:
+        if {x, y} <= sample.columns.keys():
+            draw_regions(axes, density([sample.columns[x], sample.columns[y]], sample.weights), sample)
+    for value, look in truths(samples, y):
+        axes.axhline(value, **look)
+    axes.spines[:].set_visible(True)
+
+
+def _canvas(choice: Choice, samples: Sequence[Sample], count: int, left: float, below: float) -> tuple[Figure, float]:
+    """The figure and the step between panels. The legend stands in the empty corner, if it fits there."""
+    width = choice.width or (COLUMN if count <= MOST_IN_A_COLUMN else PAGE)
+    step = (width - left - EDGE + GAP) / count
+    if step < SMALLEST_PANEL:
+        raise InputError(f"{count} parameters do not fit in {width:g} inches", "Choose fewer, or a greater width.")
+    height = below + count * min(step, 2.2)
+    entries = legend_of(choice, samples, width - 1) + truth_entry(samples)
+    free = (count - np.ceil(LINE * (len(entries) + 0.5) / step)) * step
+    if max(inches(label) for label, _ in entries) + HANDLE > free:
+        return with_legend(width, height, entries), step
+    figure = PaperFigure((width, height))
+    figure.legend([handle for _, handle in entries], [label for label, _ in entries], loc="upper right")
+    return figure, step
+
+
+def _corner(choice: Choice, samples: Sequence[Sample], names: Sequence[str]) -> Figure:
+    labels = {name: settle(samples, name, symbols_of(choice.content, 0.65)) for name in names}
+    ranges = {name: limits(samples, name) for name in names}
+    tick = {name: tick_inches(*ranges[name], TICKS) for name in names}
+    label = 0.05 + 0.16 * max(len(label.splitlines()) for label in labels.values())
+    beside, under = 0.1 + max([0, *(tick[name] for name in names[1:])]), 0.15 + 0.71 * max(tick.values())
+    left, below = beside + label, under + label
+    figure, step = _canvas(choice, samples, len(names), left, below)
+    side, tall = step - GAP, min(step, 2.2)
     for row, y in enumerate(names):
         for column, x in enumerate(names[: row + 1]):
-            box = np.array(
-                [MARGIN + column * PANEL, MARGIN + (len(names) - 1 - row) * PANEL, PANEL - 0.06, PANEL - 0.06]
-            )
-            axes = figure.add_axes(tuple(box / np.tile(figure.get_size_inches(), 2)), xlim=ranges[x])
-            axes.locator_params(nbins=3)
-            if row == column:
-                axes.stairs(*np.histogram(samples[x], BINS, ranges[x], weights=weights), color=BLUE)
-            else:
-                _contours(axes, samples[x], samples[y], weights, [ranges[x], ranges[y]])
-                axes.set(xlim=ranges[x], ylim=ranges[y])
-                axes.axhline(truths[y], color=RED, linewidth=0.9)
-            axes.axvline(truths[x], color=RED, linewidth=0.9)
-            axes.tick_params(labelsize=7)
-            axes.tick_params(axis="x", labelrotation=40)
+            axes = add_panel(figure, left + column * step, below + (len(names) - 1 - row) * tall, side, tall - GAP)
+            _marginal(axes, samples, x) if row == column else _joint(axes, samples, x, y)
+            for value, look in truths(samples, x):
+                axes.axvline(value, **look)
+            axes.set(xlim=ranges[x], **({} if row == column else {"ylim": ranges[y]}))
             if row == len(names) - 1:
-                axes.set_xlabel(title(x.replace("_", " "), 1.3), fontsize=7)
+                axes.tick_params(axis="x", labelrotation=45)
+                axes.xaxis.set_major_locator(FewTicks(TICKS))
+                axes.set_xlabel(labels[x])
+                axes.xaxis.set_label_coords(0.5, -under / (tall - GAP))
             else:
-                axes.set_xticks([])
+                axes.xaxis.set_visible(False)
             if column == 0 and row > 0:
-                axes.set_ylabel(title(y.replace("_", " "), 1.3), fontsize=7)
+                axes.yaxis.set_major_locator(FewTicks(TICKS))
+                axes.set_ylabel(labels[y])
+                axes.yaxis.set_label_coords(-beside / side, 0.5)
             else:
-                axes.set_yticks([])
+                axes.yaxis.set_visible(False)
     return figure
 
 
-def _shown(estimates: pd.DataFrame, columns: dict[str, Real]) -> list[str]:
-    """The parameter that is farthest off, and the usual ones."""
-    estimates = estimates[estimates.parameter.isin(list(columns))]
-    worst = estimates.parameter[estimates.z.abs().nlargest(1).index] if estimates.z.notna().any() else []
-    present = list(estimates.parameter)
-    chosen = list(dict.fromkeys([*worst, *(name for name in USUAL if name in present), *present]))[:SIZE]
-    return sorted(chosen, key=lambda name: (*USUAL, name).index(name))
-
-
-def _picture(content: Content, recovery: Any, number: int) -> Picture | None:
-    table = content.tables["estimates"]
-    rows = table[(table.injection == recovery.injection) & (table["repeat"] == recovery.repeat)]
-    rows = content.comparable(rows[rows.arm == recovery.arm])
-    columns, _ = read_columns(content.root / recovery.posterior)
-    samples, truths = {}, {}
-    for name in _shown(rows, columns):
-        values, truth = columns[name], rows.truth[rows.parameter == name].iloc[0]
-        if abs(middle := np.median(values)) > GPS_TIME:
-            name, values, truth = "time from its median, ms", 1e3 * (values - middle), 1e3 * (truth - middle)
-        samples[name], truths[name] = values, truth
-    if not samples:
-        return None
-    unit = f"injection {recovery.injection}, repeat {recovery.repeat}"
-    figure = _corner(samples, truths, columns["weight"], f"{title(recovery.arm, 4)}\n{unit}")
-    error = f"; largest error {recovery.worst_z:.1f} widths" if np.isfinite(recovery.worst_z) else ""
-    return save(figure, content.root, f"corner-{number}", f"{recovery.arm}, {unit}{error}")
-
-
-def corner_plots(content: Content) -> list[Picture]:
-    worst = worst_recoveries(content.tables["recoveries"]).itertuples()
-    return [picture for number, row in enumerate(worst, 1) if (picture := _picture(content, row, number))]
+def corner(choice: Choice) -> Iterator[Figure]:
+    for overlay in chosen_overlays(choice):
+        if names := telling_parameters(choice, overlay):
+            figure = _corner(choice, read_samples(choice, overlay.arms, [overlay.case], names), names)
+            figure.set_label(case_words(choice.content, overlay.case))
+            yield figure

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter, defaultdict
-from importlib import metadata
 from typing import Any
 
 import pandas as pd
@@ -18,7 +17,6 @@ MOST_ROWS = 50
 MOST_VERDICTS = 1500
 """Shared among the arms."""
 MOST_CHARACTERS = 30_000
-PACKAGES = ("bilby", "PyCBC", "nessai", "dynesty", "torch", "numpy", "scipy", "numba")
 
 
 def rows_of(table: pd.DataFrame) -> list[Row]:
@@ -45,12 +43,12 @@ def verdict_grid(content: Content) -> Row:
     """For each arm and test, the worst verdict and how many figures have each."""
     counts = tally(content.summary["verdicts"])
     cells = {(arm, test): _cell(found) for arm in content.arms for test, found in counts[arm].items()}
-    order = content.tables["verdicts"].test.unique()
+    order = content.table("verdicts").test.unique()
     return {"tests": [test for test in order if any(test in counts[arm] for arm in content.arms)], "cells": cells}
 
 
 def troubled(content: Content, status: str) -> list[Row]:
-    table = content.tables["recoveries"]
+    table = content.table("recoveries")
     rows = rows_of(table[table.status == status].head(MOST_ROWS))
     return [row | {"truth": json.loads(row["failed_truth"] or "{}")} for row in rows]
 
@@ -69,7 +67,7 @@ def _in_order(content: Content, table: pd.DataFrame) -> pd.DataFrame:
 
 def _sampling(content: Content) -> dict[str, Row]:
     columns = ["ess", "exact_efficiency", "pareto_k", "likelihood_calls", "matched_filter_snr", "searched_area"]
-    figures = content.tables["recoveries"].groupby("arm")[columns].agg(["min", "median", "max"])
+    figures = content.table("recoveries").groupby("arm")[columns].agg(["min", "median", "max"])
     # A sampled rerun can leave an arm with no recovery.
     figures = _flat(figures.reindex(pd.Index(list(content.arms), name="arm")))
     return {row["arm"]: row for row in rows_of(figures.reset_index())}
@@ -80,8 +78,9 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def arm_details(content: Content) -> list[Row]:
-    tables = content.tables
-    verdicts = tables["verdicts"][(tables["verdicts"].stratum == ALL) | (tables["verdicts"].verdict == "fail")]
+    verdicts = content.table("verdicts")[
+        (content.table("verdicts").stratum == ALL) | (content.table("verdicts").verdict == "fail")
+    ]
     single = [name for name, arm in content.arms.items() if arm["n"] == 1]
     parts = {
         "figures": _figures(content),
@@ -90,10 +89,14 @@ def arm_details(content: Content) -> list[Row]:
             verdicts.sort_values("verdict", key=lambda v: v.map(SEVERITY), kind="stable"),
             max(MOST_VERDICTS // len(content.arms), 1),
         ),
-        "estimates": _by_arm(content, _in_order(content, tables["estimates"][tables["estimates"].arm.isin(single)])),
-        "shifts": _by_arm(content, tables["shifts"].sort_values("shift_sigma", key=abs, ascending=False), MOST_ROWS),
-        "strata": _by_arm(content, tables["strata"]),
-        "unreached": _by_arm(content, tables["unreached"]),
+        "estimates": _by_arm(
+            content, _in_order(content, content.table("estimates")[content.table("estimates").arm.isin(single)])
+        ),
+        "shifts": _by_arm(
+            content, content.table("shifts").sort_values("shift_sigma", key=abs, ascending=False), MOST_ROWS
+        ),
+        "strata": _by_arm(content, content.table("strata")),
+        "unreached": _by_arm(content, content.table("unreached")),
     }
     sampling, totals = _sampling(content), verdicts.arm.value_counts()
     counts = tally(content.summary["verdicts"])
@@ -118,7 +121,6 @@ def provenance(content: Content) -> Row | None:
         "sources": content.plan["source_digests"],
         "files": [(path.name, file_sha256(path)) for path in files[:MOST_ROWS]],
         "file_count": len(files),
-        "versions": {name: metadata.version(name) for name in PACKAGES},
         "prior": content.plan["declared"].get("prior", {}),
         "notes": content.plan["declared"].get("notes", []),
         "campaign": campaign[:MOST_CHARACTERS].splitlines(),

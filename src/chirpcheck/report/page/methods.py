@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from chirpcheck.report.content import Content
 from chirpcheck.report.page.citations import WORKS, Work
+from chirpcheck.report.page.software import LALSUITE
 
 NOISES = {"gaussian": "simulated Gaussian noise", "zero": "zero noise", "real": "recorded detector noise"}
 SAMPLERS = {"nessai": "nessai", "nessai_importance": "nessai's importance nested sampler", "dynesty": "dynesty"}
+OTHER_SAMPLERS = {"importance": "importance sampling"}
 MOST_LISTED = 8
 
 
@@ -23,9 +26,17 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def _model(waveform: Mapping[str, Any]) -> str:
+    for key, words in (("function", "the function"), ("modify", f"{waveform['approximant']} modified by the function")):
+        if code := waveform.get(key):
+            return f"{words} {code['name']} of {PurePath(code['file']).name}"
+    return str(waveform["approximant"])
+
+
 @dataclass
 class Methods:
     content: Content
+    versions: Mapping[str, str]
     cited: list[str] = field(default_factory=list)
 
     def cite(self, *keys: str) -> str:
@@ -38,14 +49,13 @@ class Methods:
         if campaign.get("event"):
             yield f"We analysed recorded strain from {detectors} at GPS time {segment['trigger_time']}."
         else:
-            count = _counted(self.content.tables["recoveries"].injection.nunique(), "signal")
+            count = _counted(self.content.table("recoveries").injection.nunique(), "signal")
             drawn = " drawn from the prior" if campaign["injections"].get("from_prior") else ""
             repeats = f", each in {campaign['repeats']} noise draws" if campaign["repeats"] > 1 else ""
             noises = _listed((NOISES[arm["inject"]["noise"]["kind"]] for arm in arms), "or")
             yield f"We injected {count}{drawn} into {noises} in {detectors}{repeats}."
-            models = _listed((arm["inject"]["waveform"]["approximant"] for arm in arms), "or")
-            library, maker = self.cite("lalsuite"), self.cite("pycbc")
-            yield f"Signals were {models} from LALSuite {library}, projected with PyCBC {maker}."
+            models = _listed((_model(arm["inject"]["waveform"]) for arm in arms), "or")
+            yield f"Signals were made with {models}, and projected with PyCBC {self.cite('pycbc')}."
         yield (
             f"The control analysed {segment['duration']:g} s from {segment['f_low']:g} to {segment['f_high']:g} Hz, "
             f"with a reference frequency of {segment['f_ref']:g} Hz and the {campaign['cosmology']} cosmology."
@@ -69,15 +79,27 @@ class Methods:
         if count := sum(psd["marginalise"] for psd in estimates):
             yield f"Its uncertainty was marginalised, by a Student-t likelihood, in {_counted(count, 'arm')}."
 
+    def sampler(self, name: str) -> str:
+        return f"{SAMPLERS[name]} {self.cite(name)}" if name in SAMPLERS else OTHER_SAMPLERS.get(name, name)
+
+    def samplers(self, settings: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+        roles = self.content.table("recoveries").reindex(columns=["explored_by", "drawn_by"]).value_counts()
+        for (explorer, drawer), count in roles.items():
+            which = "every recovery" if len(roles) == 1 else f"{count:,} of {roles.sum():,} recoveries"
+            first = f"In {which}, {self.sampler(explorer)} explored the posterior"
+            yield f"{first} and {'' if explorer == drawer else self.sampler(drawer) + ' then '}drew the samples."
+        if roles.empty:
+            yield f"The sampler was {_listed((self.sampler(each['sampler']['name']) for each in settings), 'or')}."
+
     def recovery(self, plan: Mapping[str, Any]) -> Iterator[str]:
         settings = [arm["analysis"]["recover"] for arm in plan["arms"]]
-        models = _listed((model["approximant"] for each in settings for model in each["waveform"]), "or")
-        models += f" {self.cite('lalsuite')}"
-        names = dict.fromkeys(each["sampler"]["name"] for each in settings)
-        samplers = _listed((f"{SAMPLERS[name]} {self.cite(name)}" for name in names), "or")
+        models = _listed((_model(model) for each in settings for model in each["waveform"]), "or")
         blind = "" if plan["campaign"].get("event") else ", and was never given the truth"
-        yield f"Recovery used {models} and {samplers}{blind}."
-        recoveries = self.content.tables["recoveries"]
+        yield f"Recovery used {models}{blind}."
+        releases = ", ".join(f"{name} {self.versions[name]}" for name in LALSUITE if name in self.versions)
+        yield f"Waveforms came from LALSuite {self.cite('lalsuite')}{releases and f' ({releases})'}."
+        yield from self.samplers(settings)
+        recoveries = self.content.table("recoveries")
         if fast := int((recoveries.method == "fast").sum()):
             yield (
                 f"In {fast:,} of {recoveries.method.count():,} recoveries the extrinsic parameters were marginalised "
@@ -90,16 +112,16 @@ class Methods:
             yield f"The median effective sample size was {ess.median():,.0f}, and the lowest {ess.min():,.0f}."
 
     def assessment(self) -> Iterator[str]:
-        tables, tolerance = self.content.tables, self.content.summary["tolerance"]
-        if len(tables["pp"]):
+        content, tolerance = self.content, self.content.summary["tolerance"]
+        if len(content.table("pp")):
             yield f"Ranks were tested for uniformity, and drawn with simultaneous bands {self.cite('bands')}."
-        if (tables["ranks"].parameter == "log_likelihood").any():
+        if (content.table("ranks").parameter == "log_likelihood").any():
             yield f"The likelihood of the truth was ranked too {self.cite('likelihood_rank')}."
-        if len(tables["closure_contrasts"]):
+        if len(content.table("closure_contrasts")):
             yield "Arms were compared, injection by injection, with a closure arm whose model matches its data."
-        if tables["shifts"].predicted.notna().any():
+        if content.table("shifts").predicted.notna().any():
             yield f"Zero-noise shifts were compared with their linear prediction {self.cite('linear')}."
-        if tables["verdicts"].tolerance.notna().any():
+        if content.table("verdicts").tolerance.notna().any():
             yield (
                 f"The tolerances were {tolerance['bias_sigma']:g} posterior standard deviations in the mean error and "
                 f"{tolerance['coverage']:g} in coverage. A figure passes where its 90% interval lies inside its "
@@ -121,7 +143,7 @@ class Methods:
             yield f"We used chirpcheck on Nextflow {self.cite('nextflow')}, with seed {plan['campaign']['seed']}."
 
 
-def methods(content: Content) -> tuple[str, list[Work]]:
+def methods(content: Content, versions: Mapping[str, str]) -> tuple[str, list[Work]]:
     """The paragraph, and its references in order."""
-    writer = Methods(content)
+    writer = Methods(content, versions)
     return " ".join(writer.sentences()), [WORKS[key] for key in writer.cited]

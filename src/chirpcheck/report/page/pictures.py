@@ -1,0 +1,41 @@
+"""A figure's two files: SVG inside the page, and PDF for a paper."""
+
+import base64
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from matplotlib import patheffects, rc_context
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from chirpcheck.report.figures.canvas import write_figure
+
+PIXELS_PER_INCH = 135
+
+
+@dataclass(frozen=True)
+class Picture:
+    source: str
+    """A data URL. As an image, an SVG can run no script."""
+    width: int
+    height: int
+    pdf: str
+    label: str
+
+
+def save(figure: Figure, root: Path, name: str, *, outlines: bool) -> Picture:
+    """Without `outlines` the browser sets the type, in whatever fonts it has."""
+    pdf = f"figures/{name}.pdf"
+    write_figure(figure, root / pdf, "pdf")
+    for text in () if outlines else figure.findobj(Text):
+        if "$" in text.get_text():  # no browser has the fonts of the mathematics
+            text.set_path_effects([patheffects.Normal()])
+    with rc_context({"svg.fonttype": "path" if outlines else "none"}):
+        write_figure(figure, image := io.BytesIO(), "svg")
+    # A tenth of a point is finer than a screen shows, and the six digits that matplotlib writes double the page.
+    svg = re.sub(rb' d="[^"]*"', lambda path: re.sub(rb"(\.\d)\d+|(?<= )\n", rb"\1", path[0]), image.getvalue())
+    width, height = (round(PIXELS_PER_INCH * inches) for inches in figure.get_size_inches())
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+    return Picture(source, width, height, pdf, str(figure.get_label()))
