@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
+from chirpcheck.campaign.engine import Engine
 from chirpcheck.campaign.settings import CalibrationSpline, Detector, DetectorName, Prior
 from chirpcheck.physics.settings import Segment, Waveform
 from chirpcheck.settings import Settings, expand_word
@@ -86,6 +87,8 @@ class Recover(Settings):
     discrepancy: Discrepancy | None = None
     gate: Annotated[tuple[Gate, ...], BeforeValidator(_as_list)] = ()
     sampler: Sampler = Sampler()
+    engine: Engine | None = None
+    """Another code, in place of chirpcheck's own sampler."""
     method: Literal["auto", "fast", "general"] = "auto"
     refine: bool = True
     """`false` stops a recovery from repairing itself, for arms that test the sampler."""
@@ -104,3 +107,9 @@ class Analysis(Settings):
     segment: Segment
     cosmology: str
     recover: Recover
+
+    def for_seed(self, seed: int) -> Self:
+        """What one recovery needs of it."""
+        if not (engine := self.recover.engine):
+            return self
+        return self.model_copy(update={"recover": self.recover.model_copy(update={"engine": engine.for_seed(seed)})})

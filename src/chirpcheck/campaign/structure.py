@@ -42,6 +42,18 @@ def _check_recovery(campaign: Campaign, arm: ArmSettings, source: Source) -> Non
         raise source.error(arm.origin(source, "recover", "waveform"), "add a waveform, such as IMRPhenomXAS")
     if recover.prior.file is None and not recover.prior.changes:
         raise source.error(arm.origin(source, "recover", "prior"), "add a prior, such as a bilby prior file")
+    unsupported = {
+        "several waveforms": len(recover.waveform) > 1,
+        "marginalised calibration or discrepancy": recover.has_splines,
+        "a marginalised PSD": recover.psd.marginalise,
+        "a gate": recover.gate,
+    }
+    if recover.engine and (asked := [name for name, is_asked in unsupported.items() if is_asked]):
+        raise source.error(
+            arm.origin(source, "recover", "engine"),
+            f"an engine's job cannot ask for {asked[0]}",
+            "remove one of the two",
+        )
     gated = [gate.detector for gate in recover.gate]
     _check_detectors(gated, campaign, arm.origin(source, "recover", "gate"), source)
     if recover.calibration.kind == "marginalised":

@@ -22,6 +22,7 @@ class ArmKeys:
 
     def __init__(self, arm: Arm, code: Mapping[str, str]) -> None:
         noise, psd = arm.inject.noise, arm.analysis.recover.psd
+        self._engine = arm.analysis.recover.engine
         self.is_estimated = psd.estimate != "known"
         bins = band_bins(arm.analysis.segment)  # they end one short where f_high is the Nyquist frequency
         band = [bins.stop, arm.analysis.segment.model_dump(include={"duration", "f_low", "f_high"})]
@@ -56,7 +57,8 @@ class ArmKeys:
             if self.is_estimated
             else self._psd
         )
-        posterior = content_key(self._posterior, data, psd, seeded("sampler"))
+        ingested = self._engine and self._engine.for_seed(seeded("sampler")[0][-1]).posteriors
+        posterior = content_key(self._posterior, data, psd, seeded("sampler"), ingested)
         measurement = content_key(self._measurement, posterior, truth, seeded("rank"))
         return {"data_key": data, "psd_key": psd, "posterior_key": posterior, "measurement_key": measurement}
 
@@ -90,7 +92,9 @@ def _data_settings(arm: Arm) -> dict[str, Any]:
 def _recovery_settings(arm: Arm) -> dict[str, Any]:
     """The curves come with the PSD's key."""
     analysis = arm.analysis
-    settings = analysis.model_dump(mode="json", exclude={"detectors": True, "recover": {"prior": {"parameters"}}})
+    settings = analysis.model_dump(
+        mode="json", exclude={"detectors": True, "recover": {"prior": {"parameters"}, "engine": {"posteriors"}}}
+    )
     if analysis.recover.calibration.kind == "marginalised":
         settings["envelopes"] = _detectors(arm, ENVELOPE)
     return settings

@@ -19,8 +19,10 @@ from chirpcheck.numerics.arrays import rows_of, take
 from chirpcheck.physics.binary import BinaryError, Conventions, Values
 from chirpcheck.physics.conversions import waveform_parameters
 from chirpcheck.physics.parameters import COMPONENT_TIDES
+from chirpcheck.physics.priors import free_names
 from chirpcheck.planning.checks.domain import domain_notes
 from chirpcheck.planning.checks.duration import check_prior_fits
+from chirpcheck.planning.checks.engines import ENGINE_SECONDS, OFFLINE_SECONDS, check_engine
 from chirpcheck.planning.checks.waveforms import check_injected, check_names
 from chirpcheck.planning.truths.complete import complete_binary
 from chirpcheck.planning.truths.draws import bounds, spread
@@ -77,6 +79,12 @@ class Recoveries:
                 with self.source.at(arm.origin(self.source, "recover", "waveform")):
                     check_injected(waveform, prior.examples, analysis, self.inputs)
                 self._tried.add(key)
+        if engine := analysis.recover.engine:
+            with self.source.at(arm.origin(self.source, "recover", "engine")):
+                check_engine(engine, analysis, free_names(prior.priors), self.inputs)
+            if engine.name == "offline":
+                return "engine", "its posteriors are ingested", OFFLINE_SECONDS
+            return "engine", "another code recovers, at a cost that is only guessed", ENGINE_SECONDS
         with self.source.at(arm.origin(self.source, "recover")):
             method, reason = choose_method(analysis, prior.priors, self.inputs)
         return method, reason, estimate_cpu_seconds(analysis, prior.priors, self.inputs, method)

@@ -1,0 +1,105 @@
+"""A job folder: all that another code needs for one recovery, and no truth. docs/engines.md gives its layout."""
+
+import hashlib
+import json
+import math
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from bilby.core.prior import PriorDict
+
+from chirpcheck.artifacts.observation import Observation
+from chirpcheck.campaign.engine import job_prefix
+from chirpcheck.campaign.recover import Analysis
+from chirpcheck.hashing import content_key
+from chirpcheck.numerics.arrays import Complex, Real
+from chirpcheck.physics.band import band_bins
+from chirpcheck.physics.settings import Segment
+from chirpcheck.physics.sites import Site
+from chirpcheck.physics.waveforms.models import waveform_model
+
+JOB, PRIOR = "job.json", "job.prior"
+PADDING = 16
+"""The least number of seconds in a frame on each side of the segment."""
+
+
+def job_name(observation: Observation, analysis: Analysis, seed: int) -> str:
+    """It changes with the data or the analysis, so that a posterior cannot be taken for another job's."""
+    data = hashlib.sha256(observation.strain.tobytes() + observation.psd.tobytes()).hexdigest()
+    stated = analysis.recover.model_dump(mode="json", include={"prior", "waveform"}, exclude_defaults=True)
+    return job_prefix(seed) + content_key(data, stated, analysis.segment.model_dump())[:8]
+
+
+def write_job(
+    folder: Path, observation: Observation, analysis: Analysis, priors: PriorDict, inputs: Path, seed: int
+) -> None:
+    segment, (waveform,), engine = analysis.segment, analysis.recover.waveform, analysis.recover.engine
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in (*(engine.files if engine else ()), *([waveform.code.file] if waveform.code else ())):
+        shutil.copyfile(inputs / file, folder / Path(file).name)
+        (folder / Path(file).name).chmod(0o755)
+    priors.to_file(str(folder), label=Path(PRIOR).stem)
+    rows = zip(observation.detectors, observation.strain, observation.psd, strict=True)
+    job = {
+        "name": job_name(observation, analysis, seed),
+        "seed": seed % 2**32,
+        "prior": PRIOR,
+        "cosmology": analysis.cosmology,
+        "ess": analysis.recover.sampler.ess,
+        "waveform": waveform.model_dump(mode="json", include={"approximant", "modes", "options"})
+        | {"f_start": waveform_model(waveform, segment, inputs).start_frequency}
+        | {
+            key: f"{Path(code.file).name}:{code.name}"
+            for key in ("function", "modify")
+            if (code := getattr(waveform, key))
+        },
+        "segment": segment.model_dump() | {"start_time": segment.start_time},
+        "detectors": {
+            name: _write_detector(folder, Site.of(name, analysis.detectors[name]), strain, psd, segment)
+            for name, strain, psd in rows
+        },
+    }
+    (folder / JOB).write_text(json.dumps(job, indent=2) + "\n", encoding="utf-8")
+
+
+def _write_detector(folder: Path, site: Site, strain: Complex, psd: Real, segment: Segment) -> dict[str, Any]:
+    size = round(segment.duration * segment.sample_rate) // 2 + 1
+    frequencies, heard = np.arange(size) / segment.duration, np.isfinite(psd)
+    whole, band = np.zeros(size, complex), frequencies[band_bins(segment)][heard]
+    whole[band_bins(segment)] = strain
+    files = {"frame": f"{site.name}.gwf", "strain": f"{site.name}_strain.txt", "psd": f"{site.name}_psd.txt"}
+    np.savetxt(folder / files["strain"], np.column_stack([frequencies, whole.real, whole.imag]))
+    # Beyond the band the PSD keeps its last value, so that no code's interpolation or truncation meets an edge.
+    np.savetxt(folder / files["psd"], np.column_stack([frequencies, np.interp(frequencies, band, psd[heard])]))
+    channel, place = f"{site.name}:STRAIN", site.bilby.geometry
+    _write_frame(folder / files["frame"], channel, whole, segment)
+    geometry = (
+        "latitude",
+        "longitude",
+        "elevation",
+        "length",
+        "xarm_azimuth",
+        "yarm_azimuth",
+        "xarm_tilt",
+        "yarm_tilt",
+    )
+    return files | {
+        "channel": channel,
+        "f_low": float(band[0]),
+        "f_high": float(band[-1]),
+        "site": {name: float(getattr(place, name)) for name in geometry},
+    }
+
+
+def _write_frame(path: Path, channel: str, spectrum: Complex, segment: Segment) -> None:
+    """The segment repeats on both sides. A filter then acts on it as on the Fourier series that it is, with no edge."""
+    from gwpy.timeseries import TimeSeries  # slow to import
+
+    repeats = min(math.ceil(PADDING / segment.duration), math.floor(max(segment.start_time, 0) / segment.duration))
+    samples = np.tile(np.fft.irfft(spectrum) * segment.sample_rate, repeats + 1 + math.ceil(PADDING / segment.duration))
+    start = segment.start_time - repeats * segment.duration
+    TimeSeries(samples, t0=start, sample_rate=segment.sample_rate, channel=channel, name=channel).write(
+        path, overwrite=True
+    )
