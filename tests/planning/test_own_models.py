@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from chirpcheck.assess.mismatch import mismatches_of
 from chirpcheck.campaign.load import check_campaign
 from chirpcheck.errors import InputError
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
@@ -37,7 +38,7 @@ def through_bilby(frequency_array, mass_1, mass_2, luminosity_distance, a_1, til
 
 def newtonian(frequency_array, chirp_mass, luminosity_distance, theta_jn, phase, **kwargs):
     chirp = 3 / 128 * (np.pi * 4.925e-6 * chirp_mass * frequency_array) ** (-5 / 3)
-    h = 1e-19 * chirp_mass ** (5 / 6) * frequency_array ** (-7 / 6) / luminosity_distance * np.exp(2j * phase - 1j * chirp)
+    h = 1e-18 * frequency_array ** (-7 / 6) / luminosity_distance * np.exp(2j * phase - 1j * chirp)
     return {"plus": h * (1 + np.cos(theta_jn) ** 2) / 2, "cross": -1j * h * np.cos(theta_jn)}
 
 
@@ -203,3 +204,10 @@ def test_the_stored_campaign_plans_the_same_units_and_checking_it_runs_no_code(p
     (tmp_path / "model.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     check_campaign(write_campaign(levels=levels, **OWN))
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_factor_that_is_1_at_the_truth_matches_the_data(planned):
+    recover = {"waveform": modified("dephasing"), "prior": {"file": "a.prior", "beta": "Uniform(-1, 1)"}}
+    made = planned(recover=recover, levels={"other": {"inject": {"waveform": "IMRPhenomD"}}}, **OWN)
+    assert [mismatches_of(arm) for arm in made.plan.arms] == [set(), {"waveform"}]
+    assert mismatches_of(planned(recover=recover, parameters={"beta": {"default": 0.1}}).arm()) == {"waveform"}

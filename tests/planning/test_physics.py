@@ -122,3 +122,16 @@ def test_a_comoving_distance_follows_the_campaigns_cosmology(planned, comoving):
     template = waveform_parameters({name: np.array([value]) for name, value in binary.items()}, "WMAP9")
     truth = planned(point={"network_snr": None, "comoving_distance": comoving}, cosmology="WMAP9").truth()
     assert [template["luminosity_distance"][0], truth["luminosity_distance"]] == pytest.approx(2 * [expected], rel=1e-6)
+
+
+def test_an_overlapping_signal_adds_to_the_same_data(planned):
+    place = {"theta_jn": 0.3, "psi": 0.1, "phase": 2.0, "ra": 4.0, "dec": 0.5, "geocent_time": 0.3}
+    second = place | {"mass_1": 30, "mass_2": 25, "network_snr": 12}
+    made = planned(levels={"crowded": {"inject": {"overlap": [second]}}}).inject()
+    alone = planned(injections={"points": [second]}, inject={"noise": "zero"}).inject().observation()
+    added = made.observation("crowded").strain - made.observation().strain
+    assert np.allclose(added, alone.strain, rtol=1e-6, atol=1e-33)
+    assert np.sum(np.abs(added) ** 2 / alone.psd) == pytest.approx(12**2)
+    assert [arm.closure for arm in design_of(made.plan).arms] == [None, "control"]
+    with pytest.raises(InputError, match=r"overlap: overlapping signal 0 ends"):
+        planned(inject={"overlap": [second | {"geocent_time": 2}]})

@@ -16,9 +16,10 @@ def allows_for_draws(arm: Arm) -> bool:
 def mismatches_of(arm: Arm) -> frozenset[str]:
     inject, recover, noise = arm.inject, arm.analysis.recover, arm.inject.noise
     nominal = inject.calibration.kind == recover.calibration.kind == "nominal"
-    disturbed = noise.kind == "real" or noise.drift or noise.lines or noise.glitch
+    disturbed = noise.kind == "real" or noise.drift or noise.lines or noise.glitch or inject.overlap
+    has_injected_waveform = arm.nested or recover.waveform == (inject.waveform,)
     differs = {
-        "waveform": recover.waveform != (inject.waveform,) or recover.discrepancy or arm.unmodelled,
+        "waveform": not has_injected_waveform or recover.discrepancy or arm.unmodelled,
         "calibration": not (nominal or allows_for_draws(arm)),
         "noise": disturbed or recover.psd.estimate != "known" or recover.psd.marginalise or recover.gate,
     }

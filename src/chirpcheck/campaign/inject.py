@@ -52,7 +52,8 @@ class Noise(Settings):
     strain: dict[DetectorName, Files] | None = None
     """Recorded strain to inject into, for `kind: real`."""
     exclude: tuple[tuple[float, float], ...] = ()
-    """GPS intervals of recorded strain to keep out, besides flagged data and known events."""
+    """GPS intervals to keep out, besides flagged data and known events. Needed, even if empty, for strain that the
+    list of events does not cover."""
 
     @model_validator(mode="before")
     @classmethod
@@ -83,5 +84,7 @@ class Inject(Settings):
     calibration: CalibrationError = CalibrationError(kind="nominal")
     parameters: Parameters = Field(default_factory=dict)
     """Values that replace those of every injection."""
+    overlap: tuple[Parameters, ...] = Field(default=(), max_length=100)
+    """Further binaries in the same data, which recovery does not model."""
     min_optimal_snr: NonNegativeFloat = 0.0
     """Selection on the truth: quieter injections are not recovered."""

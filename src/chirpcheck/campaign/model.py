@@ -142,7 +142,7 @@ class Campaign(Settings):
     """The campaign's own, for its waveforms' code."""
     injections: Injections | None = None
     event: dict[DetectorName, File] | None = None
-    """Recorded strain to analyse, in place of `injections`."""
+    """Recorded strain to analyse, in place of `injections`. A segment may run on from one file into the next."""
     repeats: PositiveInt = 1
     """Noise draws for each injection."""
     control: Control

@@ -12,6 +12,7 @@ from chirpcheck.settings import Settings
 from chirpcheck.spelling import suggestion
 
 if TYPE_CHECKING:
+    from chirpcheck.campaign.inject import Inject
     from chirpcheck.campaign.model import Campaign
     from chirpcheck.campaign.source import Source
 
@@ -61,10 +62,12 @@ def _stated_parameters(campaign: "Campaign") -> Iterator[tuple[Keys, Mapping[str
     if injections := campaign.injections:
         yield from ((("injections", "points", index), point) for index, point in enumerate(injections.points or ()))
         yield ("injections", "grid"), injections.grid
-    yield ("control", "inject", "parameters"), campaign.control.inject.parameters
+    injects: dict[Keys, Inject] = {("control", "inject"): campaign.control.inject}
     for factor, levels in campaign.factors.items():
-        for name, level in levels.items():
-            yield ("factors", factor, name, "inject", "parameters"), level.inject.parameters
+        injects |= {("factors", factor, name, "inject"): level.inject for name, level in levels.items()}
+    for keys, inject in injects.items():
+        yield (*keys, "parameters"), inject.parameters
+        yield from (((*keys, "overlap", index), binary) for index, binary in enumerate(inject.overlap))
     yield ("ladders",), campaign.ladders
 
 

@@ -16,10 +16,12 @@ from chirpcheck.formats.priors.reader import load_prior
 from chirpcheck.physics.binary import Values
 from chirpcheck.physics.waveforms.duration import signal_seconds
 from chirpcheck.planning.checks.duration import check_signals_fit, early_fraction
+from chirpcheck.planning.checks.nesting import templates_hold_signals
 from chirpcheck.planning.checks.recovery import Recoveries, envelope_priors
 from chirpcheck.planning.checks.waveforms import check_injected
 from chirpcheck.planning.recorded.stretches import event_stretch, noise_stretches
 from chirpcheck.planning.truths.given import given_rows
+from chirpcheck.planning.truths.overlap import overlapping_binaries
 from chirpcheck.planning.truths.reference_frequency import at_recovery_reference
 from chirpcheck.planning.truths.resolve import Truths, binary_snr, injected_waveform
 from chirpcheck.planning.truths.support import check_drawn_from, in_prior_terms, outside_prior, unmodelled_physics
@@ -95,8 +97,17 @@ class ArmPlanner:
         follows = self._follows_prior(arm, priors)
         if unmodelled := unmodelled_physics(truths, priors, analysis):
             notes.append(f"The signals have {', '.join(unmodelled)}, which the prior leaves out of the templates.")
+        with self.source.at(arm.origin(self.source, "inject", "overlap")):
+            overlapping = overlapping_binaries(arm, self.inputs)
         whole = self._arm(
-            arm, notes, truths_follow_prior=follows, paired=paired, withheld=withheld, unmodelled=unmodelled
+            arm,
+            notes,
+            truths_follow_prior=follows,
+            paired=paired,
+            withheld=withheld,
+            nested=templates_hold_signals(injected_waveform(arm), binaries, analysis, self.inputs),
+            unmodelled=unmodelled,
+            overlapping=overlapping,
         )
         repeats = arm.repeats(self.campaign)
         return ArmPlan(whole, injections, repeats, self._stretches(arm, len(binaries) * repeats), self._envelopes(arm))

@@ -34,7 +34,7 @@ class ArmKeys:
         self._posterior = content_key("posterior", code["recover"], _recovery_settings(arm))
         measured = arm.model_dump(
             mode="json",
-            include={"prior_bounds", "withheld", "unmodelled", "inject"},
+            include={"prior_bounds", "withheld", "nested", "unmodelled", "inject"},
             exclude={"inject": {"min_optimal_snr"}},
         )
         self._measurement = content_key("measurement", code["residual"], measured)
@@ -49,8 +49,8 @@ class ArmKeys:
         def seeded(*purposes: str) -> list[tuple[str, str | None, int]]:
             return [(seed.purpose, seed.detector, seed.seed) for seed in seeds if seed.purpose in purposes]
 
-        on_source = {name: (stretch.file, stretch.start) for name, stretch in stretches.items()}
-        off_source = {name: (stretch.file, stretch.off_source) for name, stretch in stretches.items()}
+        on_source = {name: (stretch.files, stretch.start) for name, stretch in stretches.items()}
+        off_source = {name: (stretch.files, stretch.off_source) for name, stretch in stretches.items()}
         data = content_key(self._data, signal, seeded("noise", "lines", "glitch"), on_source)
         psd = (
             content_key(self._psd, seeded("off_source", "lines", "glitch"), off_source)
@@ -84,6 +84,7 @@ def _data_settings(arm: Arm) -> dict[str, Any]:
         ),
         "waveform": inject.waveform and inject.waveform.model_dump(mode="json"),
         "noise": noise.model_dump(mode="json", include={"kind", "lines", "glitch"}),
+        "overlapping": arm.overlapping,
         "drift": 0.0 if noise.kind == "zero" else noise.drift,
         "calibration": (inject.calibration.amplitude, inject.calibration.phase),
     }

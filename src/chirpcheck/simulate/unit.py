@@ -1,6 +1,6 @@
 """One unit's strain and PSD."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +21,13 @@ def recorded_signal(arm: Arm, unit: Unit, inputs: Path) -> dict[str, Complex]:
     """The signal as it is in the data, with the calibration error. Empty for a real event."""
     if unit.truth is None or arm.inject.waveform is None:
         return {}
+    return _as_recorded(unit.injected or unit.truth, arm, unit, inputs)
+
+
+def _as_recorded(binary: Mapping[str, float], arm: Arm, unit: Unit, inputs: Path) -> dict[str, Complex]:
+    assert arm.inject.waveform is not None and unit.truth is not None
     segment = arm.analysis.segment
-    signals = detector_signals(
-        unit.injected or unit.truth, arm.inject.waveform, segment, sites_of(arm.analysis.detectors), inputs
-    )
+    signals = detector_signals(binary, arm.inject.waveform, segment, sites_of(arm.analysis.detectors), inputs)
     return {
         name: signal * calibration_factor(arm.inject.calibration, name, unit.truth, segment)
         for name, signal in signals.items()
@@ -33,6 +36,8 @@ def recorded_signal(arm: Arm, unit: Unit, inputs: Path) -> dict[str, Complex]:
 
 def unit_strain(arm: Arm, unit: Unit, inputs: Path) -> dict[str, Complex]:
     signals = recorded_signal(arm, unit, inputs)
+    for binary in arm.overlapping:
+        signals = {name: signals[name] + more for name, more in _as_recorded(binary, arm, unit, inputs).items()}
     return {
         name: np.where(_in_band(arm, name, inputs), unit_noise(arm, unit, name, inputs) + signals.get(name, 0), 0)
         for name in arm.analysis.detectors

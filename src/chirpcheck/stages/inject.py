@@ -28,7 +28,7 @@ def run(batch: Path, root: Path) -> None:
 
 def _jobs(arm: Arm, unit: Unit, root: Path) -> Iterator[Job]:
     curves = {str(detector.psd or detector.asd) for detector in arm.analysis.detectors.values()}
-    recorded = {stretch.file for stretch in unit.stretches.values()}
+    recorded = {file for stretch in unit.stretches.values() for file in stretch.files}
     estimated = arm.analysis.recover.psd.estimate != "known"
     yield Job(
         unit.psd_key,

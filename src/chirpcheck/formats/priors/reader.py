@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,6 +68,8 @@ def _entries(text: str, source: str, has_lines: bool = True) -> Iterator[Entry]:
     try:
         statements = parse(text)
     except SyntaxError as error:
+        if re.search(r"\d,\d", error.text or ""):
+            form = "Write numbers with a decimal point and no thousands separator: a comma ends an argument."
         raise InputError(f"{where(error.lineno)}: {error.msg} in {shorten((error.text or '').strip())}", form) from None
     except (RecursionError, MemoryError):
         raise InputError(f"{source}: an expression is too long or nested too deeply", "Simplify it.") from None

@@ -125,7 +125,10 @@ def _likelihood_differences(theirs: Real, ours: Real, weights: Real) -> Iterator
     bulk = weights > 0.01 * weights @ weights
     fit, scatter = stats.linregress(ours[bulk], theirs[bulk]), np.std((theirs - ours)[bulk])
     if fit.rvalue > 0.99 and abs(fit.slope - 1) > SCALE:
-        yield f"the engine's likelihood differs: its log is {fit.slope:.2f} times ours, as with a PSD {1 / fit.slope:.2f} times ours"
+        yield (
+            f"the engine's likelihood differs: its log is {fit.slope:.2f} times ours, "
+            f"as with a PSD {1 / fit.slope:.2f} times ours"
+        )
     elif scatter > SCATTER:
         yield (
             f"the engine's likelihood differs: its log scatters about ours by {scatter:.2g}, as with another waveform, "

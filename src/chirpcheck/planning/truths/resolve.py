@@ -2,9 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from scipy.optimize import brentq
@@ -16,7 +17,7 @@ from chirpcheck.formats.nr import Simulation, read_nr
 from chirpcheck.physics.binary import BinaryError, Conventions, Values
 from chirpcheck.physics.settings import Waveform
 from chirpcheck.physics.sites import sites_of
-from chirpcheck.physics.waveforms.models import expose_data
+from chirpcheck.physics.waveforms.models import expose_data, waveform_model
 from chirpcheck.planning.checks.duration import check_signals_fit
 from chirpcheck.planning.checks.waveforms import check_injected
 from chirpcheck.planning.keys import rounded
@@ -43,6 +44,31 @@ def binary_snr(binary: Values, arm: ArmSettings, inputs: Path) -> float:
 def injected_waveform(arm: ArmSettings) -> Waveform:
     assert arm.inject.waveform is not None, "the structure checks require one"
     return arm.inject.waveform
+
+
+def at_distance(row: Values, distance: float) -> Values:
+    """With this distance in place of a `network_snr`."""
+    if "network_snr" not in row:
+        return row
+    return {name: value for name, value in row.items() if name != "network_snr"} | {"luminosity_distance": distance}
+
+
+def distance_for_snr(row: Values, binary_at: Callable[[float], Values], arm: ArmSettings, inputs: Path) -> float:
+    """The strain falls as 1 / distance, unless the masses are redshifted or a user's model says otherwise."""
+
+    def excess(distance: float) -> float:
+        return binary_snr(binary_at(distance), arm, inputs) / row["network_snr"]
+
+    distance = TRIAL_DISTANCE * excess(TRIAL_DISTANCE)
+    if not 0 < distance < math.inf:
+        raise BinaryError("it has no power in the band, so no distance gives its network_snr", "Lower the mass.")
+    model = waveform_model(injected_waveform(arm), arm.analysis.segment, inputs)
+    if model.scales_with_distance and not _has_source_masses(row):
+        return distance
+    near, far = distance / 30, min(30 * distance, FARTHEST)
+    if near >= far or (excess(near) - 1) * (excess(far) - 1) > 0:
+        raise BinaryError("no distance gives its network_snr at these source masses", "Give a distance.")
+    return float(brentq(lambda trial: excess(trial) - 1, near, far, rtol=1e-9))
 
 
 @dataclass(frozen=True)
@@ -127,27 +153,13 @@ class Truths:
             check_injected(injected_waveform(self.control), binaries, self.control.analysis, self.inputs)
 
     def _binary(self, row: Values, distance: float) -> Values:
-        if "network_snr" in row:
-            row = {name: value for name, value in row.items() if name != "network_snr"}
-            row["luminosity_distance"] = distance
+        row = at_distance(row, distance)
         if self._simulation:
             return simulated_binary(row, self._simulation, self.conventions, self.segment)
         return complete_binary(row, self.conventions, self.segment)
 
     def _distance(self, row: Values) -> float:
-        def excess(distance: float) -> float:
-            return binary_snr(self._binary(row, distance), self.control, self.inputs) / row["network_snr"]
-
-        distance = TRIAL_DISTANCE * excess(TRIAL_DISTANCE)
-        if not 0 < distance < math.inf:
-            raise BinaryError("it has no power in the band, so no distance gives its network_snr", "Lower the mass.")
-        if not _has_source_masses(row):
-            return distance
-        # The redshifted masses change with the distance.
-        near, far = distance / 30, min(30 * distance, FARTHEST)
-        if near >= far or (excess(near) - 1) * (excess(far) - 1) > 0:
-            raise BinaryError("no distance gives its network_snr at these source masses", "Give a distance.")
-        return float(brentq(lambda trial: excess(trial) - 1, near, far, rtol=1e-9))
+        return distance_for_snr(row, partial(self._binary, row), self.control, self.inputs)
 
     def _about(self, arm: ArmSettings, injection: int) -> AbstractContextManager[None]:
         origin = self.length_origin(arm) if self._changes(arm) else self.given.origin_of(injection)
