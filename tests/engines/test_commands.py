@@ -9,6 +9,7 @@ import pandas as pd
 import psutil
 import pytest
 from gwpy.timeseries import TimeSeries
+from scipy import signal
 
 from chirpcheck.campaign.dump import campaign_yaml
 from chirpcheck.campaign.files import with_files_renamed
@@ -55,10 +56,11 @@ def test_a_job_holds_the_data_and_no_truth(trial, tmp_path):
         assert np.array_equal((real + 1j * imaginary)[band_bins(segment)], made.observation.strain[row])
         assert np.array_equal(np.loadtxt(first / files["psd"])[band_bins(segment), 1], made.observation.psd[row])
         # A high-pass filter of the code's own, with no window, leaves the band as it was.
-        frame = TimeSeries.read(first / files["frame"], files["channel"]).highpass(10, filtfilt=True)
+        frame = TimeSeries.read(first / files["frame"], files["channel"])
+        frame.value[:] = signal.sosfiltfilt(signal.butter(8, 10, "highpass", fs=512, output="sos"), frame.value)
         cut = frame.crop(segment.start_time, segment.start_time + segment.duration).value
         error = np.fft.rfft(cut)[band_bins(segment)] / segment.sample_rate - made.observation.strain[row]
-        assert np.linalg.norm(error) < 0.02 * np.linalg.norm(made.observation.strain[row])
+        assert np.linalg.norm(error) < 1e-4 * np.linalg.norm(made.observation.strain[row])
 
 
 def test_right_samples_are_ok_under_any_codes_names(handed, right):

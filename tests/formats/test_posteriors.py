@@ -22,7 +22,7 @@ def test_pycbcs_masses_are_source_frame_whatever_their_names(shared):
 def test_a_gwtc1_file_needs_its_analysis_named(shared):
     path = shared / "data/posteriors/GW170608_GWTC-1.hdf5"
     assert chirp_masses(read_posterior(path, "Overall_posterior")) == pytest.approx([8.487, 8.440, 8.538], abs=0.001)
-    for label, message in ((None, "several analyses"), ("Overall", "did you mean Overall_posterior")):
+    for label, message in ((None, "several analyses"), ("Overall", "use one of .*Overall_posterior")):
         with pytest.raises(InputError, match=message):
             read_posterior(path, label)
 

@@ -3,6 +3,7 @@
 import configparser
 import inspect
 import shutil
+import tempfile
 from pathlib import Path
 
 import bilby
@@ -50,7 +51,9 @@ def _check_bilby(engine: Engine, free: list[str]) -> None:
             f"the likelihood {shorten(name)} is not one that can be set up here", suggestion(name, likelihoods)
         )
     arguments = ["name", *list(inspect.signature(getattr(bilby.gw.likelihood, name)).parameters)[2:]]
-    known = [*object.__new__(sampler).default_kwargs, *inspect.signature(sampler).parameters, *OF_EVERY_SAMPLER]
+    with tempfile.TemporaryDirectory() as folder:
+        trial = sampler(bilby.Likelihood(), {"x": bilby.prior.Uniform(0, 1)}, outdir=folder, soft_init=True)
+    known = [*trial.default_kwargs, *inspect.signature(sampler).parameters, *OF_EVERY_SAMPLER]
     known += [alias for key in dir(sampler) if key.endswith("_equiv_kwargs") for alias in getattr(sampler, key)]
     for owner, given, names in ((name, engine.likelihood, arguments), (engine.sampler, engine.settings, known)):
         if unknown := [key for key in given if key not in names]:
