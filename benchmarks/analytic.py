@@ -117,13 +117,13 @@ def suspected(closure: str, cause: str = "waveform") -> dict:
 def null_campaign(rng: np.random.Generator, injections: int = 100, **faults) -> list[Frame]:
     """Nine arms of exact inference, in four ensembles. `faults` spoil the control alone."""
     drawn, fixed, quiet = draw(rng, injections), draw(rng, 4, 10), draw(rng, 5).without_noise()
-    other_noise = replace(drawn, noise=0.95 * drawn.noise + (1 - 0.95**2) ** 0.5 * draw(rng, injections).noise)
-    fixed_other = replace(fixed, noise=0.95 * fixed.noise + (1 - 0.95**2) ** 0.5 * draw(rng, 4, 10).noise)
+    other_noise = replace(drawn, noise=draw(rng, injections).noise)
+    fixed_other = replace(fixed, noise=0.99 * fixed.noise + (1 - 0.99**2) ** 0.5 * draw(rng, 4, 10).noise)
     prior = Ensemble.PRIOR_PREDICTIVE
     return [
         arm(rng, drawn, "control", prior, **faults),
         arm(rng, drawn, "reseeded", prior, {"twin": "control", "closure": "control"}, ess=200),
-        arm(rng, other_noise, "other", prior, suspected("control")),
+        arm(rng, other_noise, "other", prior, suspected("control") | {"noise_source": "its own"}),
         arm(rng, draw(rng, injections // 2, 2), "repeated", prior),
         arm(rng, drawn, "selected", Ensemble.SELECTED_ON_DATA, min_snr=15),
         arm(rng, fixed, "fixed", Ensemble.FIXED_TRUTH),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from chirpcheck.artifacts.measurement import LEVELS
@@ -17,15 +18,18 @@ from chirpcheck.assess.parameters import ALL
 from chirpcheck.assess.statistics import descriptive as figures
 from chirpcheck.assess.statistics import strata
 from chirpcheck.assess.statistics.convergence import convergence_table
+from chirpcheck.assess.statistics.gaps import divergence_table
 from chirpcheck.assess.statistics.pair import Pair
 from chirpcheck.assess.tables import SCHEMAS, conform, rows_of, write_table
-from chirpcheck.assess.verdicts.decide import candidates, decide, overall, worst_first
+from chirpcheck.assess.verdicts import highlights
+from chirpcheck.assess.verdicts.decide import answers, decide, worst_first
 from chirpcheck.assess.verdicts.headline import headline
+from chirpcheck.assess.verdicts.selection import candidates
+from chirpcheck.assess.verdicts.size import Shape, open_rows, still_needed
 from chirpcheck.campaign.arms import CONTROL
 from chirpcheck.store.database.files import SUMMARY
 
 STATUSES = ("ok", "flagged", "failed", "not_selected")
-FEWEST_IN_CORNER = 10
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,9 @@ def _figures(frame: Frame, frames: Mapping[str, Frame], design: Design) -> Itera
         yield "pp", figures.pp_table(frame)
     if arm.name != CONTROL and CONTROL in frames:
         yield "contrasts", figures.contrast_table(Pair(frame, frames[CONTROL]), on_truth)
+    is_compared = arm.ensemble == Ensemble.EVENT and arm.name != CONTROL
+    if reference := CONTROL if is_compared else arm.closure or arm.twin:
+        yield "divergences", divergence_table(Pair(frame, frames[reference]))
     if arm.closure:
         pair = Pair(frame, frames[arm.closure])
         yield "closure_contrasts", figures.contrast_table(pair, on_truth)
@@ -74,24 +81,29 @@ def _arm_row(frame: Frame, verdicts: pd.DataFrame) -> dict[str, Any]:
         notes.append(f"{len(outside)} of {len(units)} truths lie outside the recovery prior, in {', '.join(names)}.")
     return (
         {"arm": arm.name, "ensemble": arm.ensemble.value, "closure": arm.closure}
-        | {"verdict": overall(verdicts[verdicts.arm == arm.name]), "n": len(units), "notes": " ".join(notes)}
+        | answers(verdicts[verdicts.arm == arm.name])
+        | {"n": len(units), "withheld": ", ".join(arm.withheld) or None, "notes": " ".join(notes)}
         | {status: int((units.status == status).sum()) for status in STATUSES}
     )
 
 
-def _worst_corner(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """The worst stratum, or the worst whole arm where no stratum is as bad in kind."""
-    # Among many strata, some handful of recoveries agree by chance and so get a tiny error.
-    telling = verdicts.can_pass & ((verdicts.stratum == ALL) | ~(verdicts.clusters < FEWEST_IN_CORNER))
-    usable = verdicts[verdicts.strength.notna() & (telling | (verdicts.verdict == "fail"))]
-    ordered = worst_first(usable.sort_values("n", kind="stable"))  # of strata that share a worst recovery, the least
-    corners = ordered[(ordered.stratum != ALL) & (ordered.failing == ordered.failing.any())]
-    return (corners if len(corners) else ordered).head(1)
-
-
 def judge(design: Design, frames: Mapping[str, Frame]) -> pd.DataFrame:
-    rows = [part for frame in frames.values() for part in candidates(frame, frames, design.tolerance)]
-    return decide(rows, design.tolerance)
+    criteria = design.criteria
+    return decide([part for frame in frames.values() for part in candidates(frame, frames, criteria)], criteria)
+
+
+def shape_of(frame: Frame) -> Shape:
+    ess = float(np.median(frame.ess)) if len(frame.ess) else np.inf
+    return Shape(frame.parameters, ess, frame.units.injection.nunique(), len(frame.units))
+
+
+def growth_state(design: Design, verdicts: pd.DataFrame) -> dict[str, Any] | None:
+    """An arm grows while more recoveries could settle an answer, and its closure arm grows with it."""
+    if design.growth is None:
+        return None
+    rows = open_rows(verdicts)
+    rows = rows[~rows.monte_carlo]
+    return design.growth.state([arm.name for arm in design.arms], {*rows.arm, *rows.reference.dropna()})
 
 
 def assess(design: Design, arms: Sequence[Frame]) -> Assessment:
@@ -103,19 +115,26 @@ def assess(design: Design, arms: Sequence[Frame]) -> Assessment:
     verdicts = judge(design, frames)
     parts["verdicts"] = [verdicts]
     parts["arms"] = [pd.DataFrame([_arm_row(frame, verdicts) for frame in arms])]
-    parts["diagnoses"] = [diagnosis_table(frames, verdicts, design.tolerance)]
+    parts["diagnoses"] = [diagnosis_table(frames, verdicts, design.criteria)]
+    parts["unjudged"] = [highlights.unjudged_table(frames, verdicts)]
     parts["convergence"] = [convergence_table(frames, verdicts, design.tolerance.false_alarm)]
     tables = {name: conform(name, parts.pop(name, [])) for name in SCHEMAS}
 
     shown = verdicts[(verdicts.stratum == ALL) | (verdicts.verdict == "fail")]
+    counts = {name: int(tables["arms"][name].sum()) for name in ("n", *STATUSES)}
     summary = {
-        "format": 1,
+        "format": 2,
         "name": design.name,
-        "verdict": overall(verdicts),
+        **answers(verdicts),
         "tolerance": design.tolerance.model_dump(),
-        "counts": {name: int(tables["arms"][name].sum()) for name in ("n", *STATUSES)},
+        "counts": counts | {"missed_mode": sum(int(frame.missed.sum()) for frame in arms)},
         "arms": rows_of("arms", tables["arms"]),
-        "worst_corner": next(iter(rows_of("verdicts", _worst_corner(verdicts))), None),
+        "failures": highlights.failures(verdicts),
+        "unjudged": rows_of("unjudged", tables["unjudged"]),
+        "needed": still_needed(design, {name: shape_of(frame) for name, frame in frames.items()}, verdicts),
+        "growth": growth_state(design, verdicts),
+        "differences": highlights.differences(tables, design.tolerance.bias_sigma),
+        "worst_corner": highlights.worst_corner(verdicts),
         "diagnoses": rows_of("diagnoses", tables["diagnoses"]),
         "verdicts": rows_of("verdicts", worst_first(shown)),
         "unreached": rows_of("unreached", tables["unreached"]),

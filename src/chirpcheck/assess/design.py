@@ -1,18 +1,23 @@
 """What kind of experiment each arm is: its ensemble, its closure arm, and what it cannot be judged on."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import product
 from typing import Any
 
 from chirpcheck.artifacts.plan import Arm, Plan
+from chirpcheck.assess.criteria import Criteria
+from chirpcheck.assess.growth import Growth, injections_in_grid
 from chirpcheck.assess.mismatch import allows_for_draws, mismatches_of
-from chirpcheck.assess.parameters import LIKELIHOOD
+from chirpcheck.assess.parameters import FEWEST_TO_SPLIT, LIKELIHOOD
 from chirpcheck.campaign.model import Tolerance
 from chirpcheck.campaign.recover import Sampler
 from chirpcheck.hashing import content_key
-from chirpcheck.physics.parameters import is_precessing
+from chirpcheck.physics.parameters import SPIN_AZIMUTHS, SPIN_FORMS, is_precessing
+from chirpcheck.physics.settings import Waveform
 
 _SAMPLING = re.compile(r"\.recover\.(sampler|method|refine)")
 _SOURCE = (
@@ -52,10 +57,21 @@ class ArmDesign:
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     source_kind: str = "aligned"
     """The physics that an injection's waveform needs: `aligned`, `precessing` or `tidal`."""
-    paired: bool = True
+    noise_source: str = ""
+    """Equal for arms that are given the same noise."""
+    information: str = ""
+    """Equal for arms that use the same part of the data, and marginalise over the same errors."""
     notes: tuple[str, ...] = ()
     settings: Arm | None = None
     """None for posteriors from another code."""
+
+    def shares_noise_with(self, other: "ArmDesign") -> bool:
+        quiet = [arm.ensemble == Ensemble.ZERO_NOISE for arm in (self, other)]
+        return all(quiet) or (not any(quiet) and self.noise_source == other.noise_source)
+
+    def is_comparable_with(self, other: "ArmDesign") -> bool:
+        """Whether the two give the same posteriors wherever the arm's error does not matter."""
+        return self.shares_noise_with(other) and self.information == other.information
 
 
 @dataclass(frozen=True)
@@ -64,6 +80,13 @@ class Design:
     arms: tuple[ArmDesign, ...]
     tolerance: Tolerance = field(default_factory=Tolerance)
     claim: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    counted_in: str = "injections"
+    """What more of would settle a test: `injections`, or `repeats` of a few listed ones."""
+    growth: Growth | None = None
+
+    @property
+    def criteria(self) -> Criteria:
+        return Criteria(**self.tolerance.model_dump(), looks=len(self.growth.schedule) if self.growth else 1)
 
 
 def ensemble_of(arm: Arm, plan: Plan) -> Ensemble:
@@ -84,17 +107,48 @@ def family(approximant: str) -> str:
     return re.sub(r"(AS|HM)?(_ROM|_opt)?$", "", approximant)
 
 
+def family_of(model: Waveform) -> str:
+    """A user's own function is a family of its own, whatever it is called."""
+    return f"{model.function.file}:{model.function.name}" if model.function else family(model.approximant)
+
+
+def _across_families(first: Sequence[Waveform], second: Sequence[Waveform]) -> dict[str, str]:
+    for one, other in product(first, second):
+        if family_of(one) != family_of(other):
+            reason = f"{one.approximant} and {other.approximant} define phase and arrival time differently"
+            return dict.fromkeys(("phase", "geocent_time", LIKELIHOOD), reason)
+    return {}
+
+
 def withheld_of(arm: Arm) -> dict[str, str]:
     recover, withheld = arm.analysis.recover, {}
     extra_calibration = recover.calibration.kind == "marginalised" and not allows_for_draws(arm)
     if len(recover.waveform) > 1 or recover.discrepancy or extra_calibration:
         withheld[LIKELIHOOD] = "the recovery marginalises over a model error that the injections do not draw from"
     if arm.inject.waveform is not None:
-        injected = arm.inject.waveform.approximant
-        if others := [model.approximant for model in recover.waveform if family(model.approximant) != family(injected)]:
-            reason = f"{injected} and {others[0]} define phase and arrival time differently"
-            withheld |= dict.fromkeys(("phase", "geocent_time", LIKELIHOOD), reason)
+        withheld |= _across_families([arm.inject.waveform], recover.waveform)
     return withheld | arm.withheld
+
+
+def _withheld_in_event(arm: Arm, control: Arm) -> dict[str, str]:
+    """With no truth, the control's conventions are the ones that count."""
+    own, other = arm.analysis, control.analysis
+    withheld = {} if arm is control else _across_families(other.recover.waveform, own.recover.waveform)
+    if own.segment.f_ref != other.segment.f_ref:
+        evolving = ("theta_jn", "psi", "chi_p", *SPIN_FORMS, *SPIN_AZIMUTHS) if "phi_jl" in arm.prior_bounds else ()
+        withheld |= dict.fromkeys(("phase", *evolving), "it is defined at another reference frequency")
+    return withheld
+
+
+def _noise_source(arm: Arm) -> str:
+    noise = arm.inject.noise
+    return content_key(arm.analysis.segment.duration, noise.kind == "real" and [noise.strain, noise.exclude])
+
+
+def _information(arm: Arm) -> str:
+    segment, recover = arm.analysis.segment, arm.analysis.recover
+    allowed_for = recover.model_dump(mode="json", include={"calibration", "discrepancy", "gate"})
+    return content_key(segment.f_low, segment.f_high, allowed_for, recover.psd.marginalise, len(recover.waveform) > 1)
 
 
 def _leaves(value: Any, path: str = "") -> dict[str, Any]:
@@ -133,8 +187,11 @@ def _nearest(arm: Arm, others: Sequence[Arm]) -> str | None:
 def _truth_keys(plan: Plan) -> dict[str, str]:
     """Equal for arms that inject the same sources."""
     truths: dict[str, dict[int, list[float]]] = {arm.name: {} for arm in plan.arms}
+    injections, shared = plan.campaign.injections, math.inf
+    if plan.campaign.until and injections and injections.from_prior:  # some arms may have grown beyond these
+        shared = injections.from_prior * injections_in_grid(injections)
     for unit in plan.units:
-        if unit.truth:
+        if unit.truth and unit.injection < shared:
             truths[unit.arm][unit.injection] = [unit.truth.get(name, 0.0) for name in _SOURCE]
     return {arm: content_key(rows) for arm, rows in truths.items()}
 
@@ -163,6 +220,12 @@ def _notes(arm: Arm, ensemble: Ensemble) -> tuple[str, ...]:
     return (*arm.notes, "One waveform injects and recovers, so this arm does not test waveform accuracy.")
 
 
+def _counted_in(plan: Plan, arms: Sequence[ArmDesign]) -> str:
+    injections = plan.campaign.injections
+    is_drawn = bool(injections and injections.from_prior) or any(arm.ensemble.calibrated for arm in arms)
+    return "injections" if is_drawn or len({unit.injection for unit in plan.units}) >= FEWEST_TO_SPLIT else "repeats"
+
+
 def design_of(plan: Plan) -> Design:
     truths, kinds, arms = _truth_keys(plan), _source_kinds(plan), []
     matched = [arm for arm in plan.arms if not mismatches_of(arm)]
@@ -180,12 +243,15 @@ def design_of(plan: Plan) -> Design:
                 source_kind=kinds[arm.name],
                 mismatches=mismatches_of(arm),
                 allows_for_draws=allows_for_draws(arm),
-                withheld=withheld_of(arm),
+                withheld=_withheld_in_event(arm, plan.arms[0]) if ensemble == Ensemble.EVENT else withheld_of(arm),
                 bounds=arm.prior_bounds,
-                paired=arm.paired,
+                noise_source=_noise_source(arm),
+                information=_information(arm),
                 notes=_notes(arm, ensemble),
                 settings=arm,
             )
         )
         earlier.append(arm)
-    return Design(plan.campaign.name, tuple(arms), plan.campaign.tolerance, plan.campaign.claim)
+    campaign = plan.campaign
+    growth = Growth.of_campaign(campaign)
+    return Design(campaign.name, tuple(arms), campaign.tolerance, campaign.claim, _counted_in(plan, arms), growth)

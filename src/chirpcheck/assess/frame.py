@@ -1,22 +1,25 @@
 """An arm's measurements as arrays, with one row for each finished recovery and one column for each parameter."""
 
 import json
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chirpcheck.artifacts.measurement import LEVELS, Estimate, Forecast, Measurement
+from chirpcheck.artifacts.measurement import LEVELS, Distributions, Estimate, Forecast, Measurement
 from chirpcheck.assess.design import ArmDesign
+from chirpcheck.assess.measure.distributions import PROFILE_LENGTH
 from chirpcheck.assess.measure.marginal import wrap
 from chirpcheck.assess.parameters import LIKELIHOOD, SKY, is_nuisance
 from chirpcheck.assess.statistics.intervals import Ints, in_widths
 from chirpcheck.assess.tables import SCHEMAS
-from chirpcheck.numerics.arrays import Real
+from chirpcheck.numerics.arrays import Real, SingleReal
 from chirpcheck.physics.parameters import PERIODS
 
 FINISHED = ("ok", "flagged")
@@ -24,7 +27,7 @@ _SCALARS = tuple(name for name in Estimate.model_fields if name != "widths")
 _FIELDS = (*_SCALARS, *(f"width{level}" for level in LEVELS))
 _DIAGNOSTICS = (
     *("method", "ess", "exact_efficiency", "pareto_k", "likelihood_calls", "exact_calls"),
-    *("log_bayes_factor", "log_bayes_factor_error", "matched_filter_snr"),
+    *("log_bayes_factor", "log_bayes_factor_error", "matched_filter_snr", "missed_mode", "explored_by", "drawn_by"),
 )
 
 
@@ -53,6 +56,9 @@ class Frame:
     residual_names: list[tuple[str, str, str]]
     residuals: Real
     forecasts: list[Forecast | None]
+    profiles: Mapping[str, SingleReal]
+    """By parameter: recovery by axis by column."""
+    correlations: Mapping[tuple[str, str], Real]
 
     def __getitem__(self, field: str) -> Real:
         return self.cube[_FIELDS.index(field)]
@@ -70,6 +76,19 @@ class Frame:
     def injections(self) -> Ints:
         return self.finished.injection.to_numpy(int)
 
+    @cached_property
+    def finished_units(self) -> list[tuple[int, int]]:
+        return list(zip(self.injections.tolist(), self.finished["repeat"].tolist(), strict=True))
+
+    @cached_property
+    def ess(self) -> Real:
+        return self.finished.ess.to_numpy(float)
+
+    @cached_property
+    def missed(self) -> NDArray[np.bool_]:
+        """The recoveries that are known to have missed a mode."""
+        return self.finished.missed_mode.eq(True).to_numpy(bool)
+
     def clusters(self, members: NDArray[np.bool_]) -> Ints:
         """Repeats of one truth are a cluster. Where the claim is about a single fixed truth, each stands alone."""
         injections = self.injections[members]
@@ -79,6 +98,11 @@ class Frame:
     @cached_property
     def failed_injections(self) -> Ints:
         return self.units.injection[self.units.status == "failed"].to_numpy(int)
+
+    @cached_property
+    def doubtful_injections(self) -> Ints:
+        """One for each recovery that cannot serve as a reference."""
+        return np.concatenate([self.failed_injections, self.injections[self.missed]])
 
     @cached_property
     def periods(self) -> Real:
@@ -97,6 +121,14 @@ class Frame:
         """1 where the credible region holds the truth. The sky's region is the densest; the others are central."""
         reach = np.where(np.array(self.parameters) == SKY, self["rank"], np.abs(2 * self["rank"] - 1))
         return np.where(np.isnan(reach), np.nan, reach <= level)
+
+    def long(self, labels: Mapping[str, Any], values: Mapping[str, Real]) -> pd.DataFrame:
+        """Arrays of recovery by column as a table with one row for each entry."""
+        rows, columns = next(iter(values.values())).shape
+        units = {name: np.repeat(self.finished[name].to_numpy(int), columns) for name in ("injection", "repeat")}
+        tiled = {name: np.tile(np.array(label, object), rows) for name, label in labels.items()}
+        flat = {name: array.ravel() for name, array in values.items()}
+        return pd.DataFrame({"arm": self.design.name, **units, **tiled, **flat})
 
 
 def _estimate_rows(measurement: Measurement) -> dict[str, list[Any]]:
@@ -132,6 +164,38 @@ class _Grid:
         return cube
 
 
+class _Shapes:
+    """Collects each recovery's packed distributions, by its row."""
+
+    def __init__(self) -> None:
+        self._profiles: dict[str, dict[int, bytes]] = defaultdict(dict)
+        self._correlations: dict[tuple[str, ...], dict[int, bytes]] = defaultdict(dict)
+
+    def add(self, row: int, distributions: Distributions | None) -> None:
+        if distributions:
+            for name, packed in distributions.profiles.items():
+                self._profiles[name][row] = packed
+            self._correlations[distributions.correlated][row] = distributions.correlations
+
+    @staticmethod
+    def _unpacked(rows: Mapping[int, bytes], count: int) -> SingleReal:
+        values = np.frombuffer(b"".join(rows.values()), "<f4").reshape(len(rows), -1)
+        whole = np.full((count, values.shape[1]), np.nan, np.float32)
+        whole[list(rows)] = values
+        return whole
+
+    def profiles(self, count: int) -> dict[str, SingleReal]:
+        unpacked = ((name, self._unpacked(rows, count)) for name, rows in self._profiles.items())
+        return {name: values.reshape(count, -1, PROFILE_LENGTH) for name, values in unpacked}
+
+    def correlations(self, count: int) -> dict[tuple[str, str], Real]:
+        columns: dict[tuple[str, str], Real] = {}
+        for names, rows in self._correlations.items():
+            for pair, values in zip(combinations(names, 2), self._unpacked(rows, count).T, strict=True):
+                columns[pair] = np.fmax(columns.get(pair, np.nan), values, dtype=float)
+        return columns
+
+
 def _unit_row(outcome: Outcome) -> dict[str, Any]:
     row = {"injection": outcome.injection, "repeat": outcome.repeat}
     described = row | {"outside_prior": ", ".join(outcome.outside_prior) or None}
@@ -161,11 +225,13 @@ def _unit_row(outcome: Outcome) -> dict[str, Any]:
 def frame_of(design: ArmDesign, outcomes: Iterable[Outcome]) -> Frame:
     """`outcomes` come in order of injection and repeat. Each is dropped once it is read, which bounds the memory."""
     units, forecasts, estimates, residuals = [], [], _Grid(len(_FIELDS)), _Grid(1)
+    shapes = _Shapes()
     for outcome in outcomes:
         units.append(_unit_row(outcome))
         if outcome.measurement and units[-1]["status"] in FINISHED:
             estimates.add(_estimate_rows(outcome.measurement))
             residuals.add({(r.detector, r.band, r.statistic): r.value for r in outcome.measurement.residuals})
+            shapes.add(len(forecasts), outcome.measurement.distributions)
             forecasts.append(outcome.measurement.forecast)
     table = pd.DataFrame(units, columns=SCHEMAS["recoveries"].names).assign(arm=design.name)
     return Frame(
@@ -176,27 +242,21 @@ def frame_of(design: ArmDesign, outcomes: Iterable[Outcome]) -> Frame:
         list(residuals.columns),
         residuals.array()[0],
         forecasts,
+        shapes.profiles(len(forecasts)),
+        shapes.correlations(len(forecasts)),
     )
-
-
-def _long(frame: Frame, labels: Mapping[str, Any], values: Mapping[str, Real]) -> pd.DataFrame:
-    rows, columns = next(iter(values.values())).shape
-    units = {name: np.repeat(frame.finished[name].to_numpy(int), columns) for name in ("injection", "repeat")}
-    tiled = {name: np.tile(np.array(label, object), rows) for name, label in labels.items()}
-    flat = {name: array.ravel() for name, array in values.items()}
-    return pd.DataFrame({"arm": frame.design.name, **units, **tiled, **flat})
 
 
 def estimates_table(frame: Frame) -> pd.DataFrame:
     values = {name: frame[name] for name in _SCALARS} | {"z": frame.z, "multimodal": frame["multimodal"] == 1}
-    table = _long(frame, {"parameter": frame.parameters}, values)
+    table = frame.long({"parameter": frame.parameters}, values)
     return table.assign(period=np.tile(frame.periods, len(frame.finished))).dropna(subset="median")
 
 
 def residuals_table(frame: Frame) -> pd.DataFrame:
     keys = ("detector", "band", "statistic")
     labels = {key: [name[index] for name in frame.residual_names] for index, key in enumerate(keys)}
-    return _long(frame, labels, {"value": frame.residuals}).dropna(subset="value")
+    return frame.long(labels, {"value": frame.residuals}).dropna(subset="value")
 
 
 def recoveries_table(frame: Frame) -> pd.DataFrame:

@@ -4,8 +4,14 @@ from chirpcheck.physics.parameters import PERIODS, REGISTRY, Use, names_for
 
 LIKELIHOOD = "log_likelihood"
 SKY = "sky"
+CORRELATIONS = "correlations"
+EVIDENCE = "log_bayes_factor"
+COHERENT = "coherent_snr"
 ALL = "all"
 """The stratum that holds a whole arm."""
+
+FEWEST_TO_SPLIT = 20
+"""Injections. Fewer are each judged on their own, and more in strata."""
 
 LINEAR_ACCURACY = 0.2
 """The fraction by which a linear prediction may be off before it is flagged."""

@@ -34,7 +34,11 @@ _CONTRAST = _schema(
 )
 
 SCHEMAS = {
-    "arms": _schema("text arm ensemble closure verdict", "int n ok flagged failed not_selected", "text notes"),
+    "arms": _schema(
+        "text arm ensemble closure verdict parameters fit",
+        "int n ok flagged failed not_selected",
+        "text withheld notes",
+    ),
     "recoveries": _schema(
         *_UNIT,
         "text status method",
@@ -42,7 +46,8 @@ SCHEMAS = {
         "int likelihood_calls exact_calls",
         "float log_bayes_factor log_bayes_factor_error optimal_snr matched_filter_snr",
         "float searched_probability searched_area sky_area90 mismatch worst_z",
-        "text outside_prior refinements reason failed_truth posterior",
+        "text outside_prior refinements reason failed_truth posterior explored_by drawn_by",
+        "bool missed_mode",
     ),
     "estimates": _schema(
         *_UNIT,
@@ -62,6 +67,7 @@ SCHEMAS = {
     ),
     "contrasts": _CONTRAST,
     "closure_contrasts": _CONTRAST,
+    "divergences": _schema(*_UNIT, "text parameter reference", "float jensen_shannon wasserstein monte_carlo"),
     "coverage": _schema(
         _CELL, "float level", "int n covered failed", "float lower upper width information_gain", "text ensemble"
     ),
@@ -84,8 +90,12 @@ SCHEMAS = {
         "int n",
         "float estimate se tolerance p_value p_adjusted",
         "int needed",
-        "bool can_pass",
+        "bool can_pass withheld too_few",
+        "text question finding",
+        "float widths physical",
+        "int cases",
     ),
+    "unjudged": _schema("text arm question parameter reason", "bool blocks"),
     "diagnoses": _schema("text arm symptom cause follow_up code parameter evidence outcome", "float wider_bound"),
 }
 

@@ -5,3 +5,6 @@ MEAN_SCATTER = 1.3
 
 Weights are themselves noisy. This covers the worst parameter in benchmarks/reseeding.py.
 """
+
+EVIDENCE_SCATTER = 1.5
+"""The same for a log evidence, over its stated error."""

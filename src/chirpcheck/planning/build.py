@@ -1,5 +1,6 @@
 """From a loaded campaign to its plan."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ from astropy.cosmology import realizations
 
 from chirpcheck.artifacts.paths import KEYED_STAGES
 from chirpcheck.artifacts.plan import Plan, Unit
+from chirpcheck.assess.growth import at_size
 from chirpcheck.campaign.arms import arm_settings
 from chirpcheck.campaign.load import Loaded
 from chirpcheck.errors import InputError
@@ -14,6 +16,7 @@ from chirpcheck.hashing import content_key
 from chirpcheck.physics.parameters import NEAR_ALIASES, Use, names_for
 from chirpcheck.planning.arms import ArmPlanner
 from chirpcheck.planning.declared import declared_science
+from chirpcheck.planning.growth import check_until, reached
 from chirpcheck.planning.source_digest import imported_files
 from chirpcheck.spelling import suggestion
 
@@ -25,10 +28,11 @@ def build_plan(loaded: Loaded, inputs: Path, lock_digest: str, sample: int | Non
     """Copies the campaign's files to `inputs`, and checks all that can be checked before sampling."""
     campaign = loaded.campaign
     _check_words(loaded)
+    check_until(loaded)
     loaded.copy_files(inputs)
     settings = arm_settings(campaign, loaded.source)
     try:
-        planner = ArmPlanner(loaded, settings, inputs)
+        planner = ArmPlanner(replace(loaded, campaign=at_size(campaign)), settings, inputs)
         planned = [planner.plan(arm) for arm in settings]
     except InputError as error:
         reason, fix = (loaded.with_names_as_written(text, inputs) for text in (error.reason, error.fix))
@@ -38,7 +42,7 @@ def build_plan(loaded: Loaded, inputs: Path, lock_digest: str, sample: int | Non
     }
     digests = {stage: content_key(files[stage]) for stage in KEYED_STAGES}
     code = {stage: content_key(digest, lock_digest) for stage, digest in digests.items()}
-    units = [unit for each in planned for unit in each.units(campaign.seed, code)]
+    units = reached((unit for each in planned for unit in each.units(campaign.seed, code)), campaign)
     arms = tuple(each.arm for each in planned)
     return Plan(
         campaign=campaign,
@@ -55,11 +59,11 @@ def build_plan(loaded: Loaded, inputs: Path, lock_digest: str, sample: int | Non
 def _check_words(loaded: Loaded) -> None:
     if (cosmology := loaded.campaign.cosmology) not in COSMOLOGIES:
         raise loaded.source.error(["cosmology"], "unknown cosmology", suggestion(cosmology, COSMOLOGIES))
+    claimable = (*CLAIMABLE, *loaded.campaign.parameters)
     for name in loaded.campaign.claim:
-        if name not in CLAIMABLE:
-            raise loaded.source.error(
-                ["claim", name], "unknown parameter", suggestion(name, CLAIMABLE, aliases=NEAR_ALIASES)
-            )
+        if name not in claimable:
+            hint = suggestion(name, claimable, aliases=NEAR_ALIASES)
+            raise loaded.source.error(["claim", name], "unknown parameter", hint)
 
 
 def _sampled(units: list[Unit], count: int, seed: int) -> list[Unit]:

@@ -1,6 +1,5 @@
 """`chirpcheck plan`, inside the locked environment: check a campaign and print what a run would do."""
 
-import math
 import sys
 import tempfile
 from collections import defaultdict
@@ -13,13 +12,13 @@ from rich.text import Text
 
 from chirpcheck.artifacts.plan import Arm, Plan, Unit
 from chirpcheck.assess.design import Ensemble, design_of
-from chirpcheck.assess.statistics.intervals import Z90, clopper_pearson
+from chirpcheck.assess.parameters import DERIVED, SKY, is_nuisance
+from chirpcheck.assess.verdicts.size import Shape, ess_to_pass, one_by_one, recoveries_to_pass
 from chirpcheck.campaign.load import load_campaign
 from chirpcheck.errors import reported
 from chirpcheck.planning.batches import START_UP_SECONDS, missing_work
 from chirpcheck.planning.build import build_plan
 
-LEVEL = 0.9
 PIPELINE_SECONDS = 20.0  # Nextflow, PLAN, SUMMARISE, REPORT and RECORD, for a small campaign
 
 
@@ -31,7 +30,7 @@ def show(campaign: Path, forecast: bool, console: Console) -> None:
             if unit.selected:
                 units[unit.arm].append(unit)
         console.print(_arms_table(plan, units))
-        for line in (*_methods(plan), *_notes(plan), _total(plan), *_precision(plan, units), *_untested(plan)):
+        for line in (*_methods(plan), *_notes(plan), _total(plan), *_size(plan, units), *_untested(plan)):
             console.print(Text(line))
         if forecast:
             from chirpcheck.planning.forecast import forecast as outlook
@@ -89,34 +88,33 @@ def _total(plan: Plan) -> str:
     return f"Recoveries: {len(work):,}. Data sets: {datasets:,}. Estimated CPU time: {_duration(seconds)}."
 
 
-def coverage_margin(count: int) -> float:
-    """How far the 90% Clopper-Pearson interval reaches from the level, when coverage is as it should be."""
-    low, high = clopper_pearson(round(LEVEL * count), count, 0.9)
-    return float(max(LEVEL - low, high - LEVEL))
+def _shape(arm: Arm, units: list[Unit]) -> Shape:
+    """Which derived parameters vary is not known yet, so all are counted."""
+    names = [name for name in dict.fromkeys([*arm.prior_bounds, *DERIVED, SKY]) if not is_nuisance(name)]
+    return Shape(names, arm.analysis.recover.sampler.ess, len({unit.injection for unit in units}), len(units))
 
 
-def recoveries_for_coverage(tolerance: float) -> int:
-    count = max(10, math.floor(LEVEL * (1 - LEVEL) * (Z90 / tolerance) ** 2))
-    while coverage_margin(count) > tolerance and count < 10**8:
-        count = math.ceil(count * 1.02)
-    return count
-
-
-def _precision(plan: Plan, units: dict[str, list[Unit]]) -> Iterator[str]:
-    noisy = [arm for arm in plan.arms if arm.inject.waveform and arm.inject.noise.kind != "zero" and units[arm.name]]
-    tolerance = plan.campaign.tolerance
-    for count in sorted({len(units[arm.name]) for arm in noisy}, reverse=True)[:3]:
-        yield f"Precision with {count:,} recoveries an arm, as 90% intervals:"
+def _size(plan: Plan, units: dict[str, list[Unit]]) -> Iterator[str]:
+    design, shapes = design_of(plan), {arm.name: _shape(arm, units[arm.name]) for arm in plan.arms}
+    count, growth = recoveries_to_pass(design, shapes), design.growth
+    has = plan.campaign.repeats if design.counted_in == "repeats" else max(each.injections for each in shapes.values())
+    if count:
         yield (
-            f"  mean error ±{Z90 / math.sqrt(count):.2f} posterior sd. The tolerance is {tolerance.bias_sigma:g}, "
-            f"which needs at least {math.ceil((Z90 / tolerance.bias_sigma) ** 2):,}."
+            f"For exact inference to pass every test four times in five, the campaign needs {count:,} "
+            f"{design.counted_in}; it has {has:,}. A large error fails with far fewer."
         )
+    if ess := ess_to_pass(design, shapes, max((count or 0) / max(has, 1), 1)):
+        compared = [name for arm in design.arms if (other := one_by_one(arm)) for name in (arm.name, other)]
+        least = min(shapes[name].ess for name in compared)
         yield (
-            f"  coverage of 90% intervals ±{coverage_margin(count):.2f}. The tolerance is {tolerance.coverage:g}, "
-            f"which needs at least {recoveries_for_coverage(tolerance.coverage):,}."
+            f"Zero-noise arms and sampler twins are judged one recovery at a time. For exact inference to pass, they "
+            f"need sampler: {{ess: {ess}}}; the least here is {least:.0f}."
         )
-    if len(noisy) > 1:
-        yield "  Contrasts between paired arms are usually much sharper, since the noise cancels."
+    if growth and len(growth.schedule) > 1:
+        later = ", ".join(f"{size:,}" for size in growth.schedule[1:])
+        yield f"Arms that are not settled then grow to {later} {growth.of}. The CPU time above is the first look's."
+    elif count and count > has:
+        yield f"With until: {{settled: true, most: {count}}}, a run adds them only where they are still needed."
 
 
 def _untested(plan: Plan) -> Iterator[str]:

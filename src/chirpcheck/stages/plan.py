@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,9 @@ def run(
     # These load the science libraries, which a campaign that is refused above need not wait for.
     from chirpcheck.planning.batches import batched, missing_work, write_batch
     from chirpcheck.planning.build import build_plan
+    from chirpcheck.planning.growth import continued
 
+    loaded = replace(loaded, campaign=continued(loaded.campaign, growth))
     (root / INPUTS).mkdir(parents=True, exist_ok=True)
     plan = build_plan(loaded, root / INPUTS, lock_digest, sample)
     (root / CAMPAIGN).write_text(campaign_yaml(loaded.campaign), encoding="utf-8")

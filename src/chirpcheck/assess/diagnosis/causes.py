@@ -7,58 +7,62 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chirpcheck.assess.criteria import Criteria
 from chirpcheck.assess.diagnosis.remedies import can_marginalise_calibration, differs_in_modes, remedies
-from chirpcheck.assess.diagnosis.support import Evidence
+from chirpcheck.assess.diagnosis.support import FollowUps
 from chirpcheck.assess.frame import Frame
-from chirpcheck.assess.parameters import ALL, LIKELIHOOD, SKY
-from chirpcheck.assess.statistics.strata import FAR, NEAR_EDGE, by_truth, edge_distances
-from chirpcheck.assess.verdicts.checks import COHERENT
-from chirpcheck.assess.verdicts.decide import worst_first
-from chirpcheck.campaign.model import Tolerance
+from chirpcheck.assess.parameters import ALL, COHERENT, LIKELIHOOD, SKY
+from chirpcheck.assess.statistics.strata import FAR, NEAR_EDGE, edge_distances
+from chirpcheck.assess.verdicts.decide import PARAMETERS, answer, worst_first
+from chirpcheck.assess.verdicts.highlights import most_telling_first
+from chirpcheck.assess.verdicts.selection import CALIBRATION_TESTS, TWIN_TESTS
 
 CAUSES = {
     "waveform": (
-        "Shift that closure lacks",
+        "The posterior is wrong when the signal and the templates come from different models",
         "Waveform mismatch",
         "Inject another family; analyse another frequency band",
     ),
     "calibration": (
-        "Shift only under calibration errors",
+        "The posterior is wrong when the data have calibration errors",
         "Calibration model too narrow",
         "Marginalise over the epoch's envelope, or use a richer basis",
     ),
     "narrow": (
-        "Right mean, low coverage",
+        "The estimates scatter by more than the posteriors' widths allow",
         "Posterior too narrow, or wrong tails",
         "Marginalise over the PSD; estimate it from more data; tighten the sampler",
     ),
     "sampler": (
-        "Modes that change with the seed or the sampler's settings",
+        "The posterior changes with the sampler's seed or settings",
         "Sampler not converged",
         "Run longer; use another algorithm",
     ),
     "edge": (
-        "Shift only near a prior edge",
+        "The posterior is wrong where the truth lies near an edge of the prior",
         "Prior support, or nonlinear geometry",
         "Widen the prior; move the injections away from the edge",
     ),
     "physics": (
-        "Good parameters, coherent residual",
+        "The parameters are right, but the best fit leaves a signal that the detectors share",
         "Missing physics",
         "Recover with more modes, or with a discrepancy basis",
     ),
     "noise": (
-        "Shift only where the noise departs from its model",
+        "The posterior is wrong when the noise departs from its model",
         "Noise model",
         "Gate the glitch; marginalise over the PSD; take the disturbance away",
     ),
     "prior": (
-        "Shift under another prior, away from its edges",
+        "The posterior changes with the prior",
         "Prior dependence",
         "Run longer, to rule out the sampler; then report both priors",
     ),
 }
 """Each code's symptom, cause and follow-up."""
+LEFT_OVER = "The best fit leaves a signal that the detectors share"
+COUNTS = ("gross", "outliers", "correlation", "sampler_correlation")
+"""Tests whose figures are no size that a follow-up could shrink in one parameter."""
 
 LIMITS = {"mass_ratio": (0.05, 1.0), "chi_1": (-0.99, 0.99), "chi_2": (-0.99, 0.99), "a_1": (0, 0.99), "a_2": (0, 0.99)}
 
@@ -66,31 +70,33 @@ LIMITS = {"mass_ratio": (0.05, 1.0), "chi_1": (-0.99, 0.99), "chi_2": (-0.99, 0.
 @dataclass(frozen=True)
 class Finding:
     code: str
-    lead: Any
-    """The failed verdict that shows the symptom most strongly."""
-    parameter: str
+    rows: pd.DataFrame
+    """The verdicts that show the symptom."""
     symptom: str | None = None
+    edge_of: str | None = None
     wider_bound: float | None = None
 
-
-def _finding(code: str, rows: pd.DataFrame, symptom: str | None = None) -> Finding:
-    whole_arm = rows[rows.stratum == ALL]
-    lead = next(worst_first(whole_arm if len(whole_arm) else rows).itertuples())
-    return Finding(code, lead, lead.parameter, symptom)
+    @property
+    def lead(self) -> Any:
+        """The verdict that a follow-up repeats."""
+        ordered = worst_first(self.rows).assign(is_count=lambda rows: rows.test.isin(COUNTS))
+        ordered = ordered.assign(in_part=ordered.stratum != ALL).sort_values(["is_count", "in_part"], kind="stable")
+        return next(ordered.itertuples())
 
 
 def _symptoms(fails: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The fails that show a shift, and those that show too little coverage with the mean right."""
+    """The fails that show a posterior in the wrong place or shape, and those that show only too little coverage."""
     ranks = (fails.test == "ranks") & (fails.parameter != LIKELIHOOD)
     variance = fails.score_rms**2 - fails.score_mean**2
     # The sky's rank is a searched probability, which a shift and a narrow posterior both raise.
     on_sky = ranks & (fails.parameter == SKY)
     off_centre = ranks & ~on_sky & (fails.score_mean**2 > np.abs(variance - 1))
-    shifted = fails[fails.test.isin(["bias", "contrast", "shift"]) | off_centre]
-    low = fails.test.isin(["coverage", "coverage_contrast"]) & (fails.estimate < 0)
+    shifted = fails.test.isin(["bias", "contrast", "shift"]) | off_centre
+    differs = fails.test.isin(["rms", "gross", "distance", "correlation"])
+    low = fails.test.isin(["coverage", "coverage_contrast"]) & (fails.estimate < 0) | (fails.test == "outliers")
     spread = np.where(on_sky, fails.score_mean > 0, ranks & ~off_centre & (variance > 1))
-    explained = fails.parameter.isin(shifted.parameter) | ((fails.parameter == SKY) & bool(len(shifted)))
-    return shifted, fails[(low | spread) & ~explained]
+    explained = fails.parameter.isin(fails.parameter[shifted]) | ((fails.parameter == SKY) & shifted.any())
+    return fails[shifted | differs], fails[(low | spread) & ~explained]
 
 
 def _wider_bound(frame: Frame, name: str) -> float | None:
@@ -105,68 +111,89 @@ def _wider_bound(frame: Frame, name: str) -> float | None:
     return None if lower <= bound <= upper else float(f"{bound:.4g}")
 
 
-def _edge(frame: Frame, closure: Frame | None, shifted: pd.DataFrame) -> Finding | None:
-    """Shifts must be absent far from the edges; or, with nothing far, have no other cause than an edge that moved."""
+def _edge(frame: Frame, closure: Frame | None, shifted: pd.DataFrame, verdicts: pd.DataFrame) -> Finding | None:
+    """An edge that the arm moved; or a shared one, if what fails is shown to pass far from the edges."""
     arm, distances = frame.design, edge_distances(frame, "truth")
     if not len(shifted) or closure is None or FAR in set(shifted.stratum):
         return None
     moved = {name: values for name, values in distances.items() if arm.bounds[name] != closure.design.bounds.get(name)}
-    has_far = any(stratum.name == FAR for stratum in by_truth(frame))
-    if not moved and not (has_far and arm.mismatches and (shifted.stratum != ALL).any()):
+    far = verdicts[verdicts.stratum == FAR].merge(shifted[["test", "parameter"]])
+    if not moved and not (arm.mismatches and len(far) and (far.verdict == "pass").all()):
         return None
     nearest = {name: np.fmin.reduce(values) for name, values in (moved or distances).items()}
     name = min(nearest, key=nearest.__getitem__)
-    if not nearest[name] < NEAR_EDGE or (arm.mismatches and not moved and name not in set(shifted.parameter)):
+    if not nearest[name] < NEAR_EDGE or (not moved and name not in set(shifted.parameter)):
         return None
-    return Finding("edge", _finding("edge", shifted).lead, name, wider_bound=_wider_bound(frame, name))
+    return Finding("edge", shifted, edge_of=name, wider_bound=_wider_bound(frame, name))
 
 
-def _findings(frame: Frame, closure: Frame | None, fails: pd.DataFrame) -> Iterator[Finding]:
+def _own_fails(frame: Frame, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Where the closure arm misses the truth too, what this arm changes is not the cause."""
+    fails = verdicts[verdicts.verdict == "fail"]
+    of_truth = fails.test.isin(CALIBRATION_TESTS)
+    shared = fails.parameter.isin(fails.parameter[of_truth & (fails.arm == frame.design.closure)])
+    return fails[(fails.arm == frame.design.name) & ~(of_truth & shared)]
+
+
+def _of_parameters(
+    frame: Frame, closure: Frame | None, fails: pd.DataFrame, verdicts: pd.DataFrame
+) -> Iterator[Finding]:
     arm, (shifted, narrow) = frame.design, _symptoms(fails)
     wrong, signal_model = pd.concat([shifted, narrow]), sorted(arm.mismatches - {"noise"})
-    unsteady = fails[fails.test == "sampler"]
-    if len(unsteady):
-        yield _finding("sampler", unsteady)
-        if not arm.mismatches:
-            return
-    if edge := _edge(frame, closure, shifted):
-        yield edge
-    if len(wrong):  # errors of either sign shift each recovery but not their mean, and show as low coverage
-        yield from (_finding(code, wrong) for code in signal_model)
-    if "noise" in arm.mismatches and _disturbed(frame) and len(shifted):
-        yield _finding("noise", shifted)
-    elif len(narrow) and ("noise" in arm.mismatches or not (signal_model or len(shifted))):
-        yield _finding("narrow", narrow)
-    elif len(shifted) and not (edge or signal_model):
-        yield from _unmodelled(frame, closure, shifted)
-    coherent, likelihood = fails[fails.parameter == COHERENT], fails[fails.parameter == LIKELIHOOD]
-    if len(wrong) or len(unsteady):
+    if not len(wrong):
         return
-    if len(coherent := coherent[coherent.estimate > 0]) and "waveform" in arm.mismatches:
-        yield _finding("physics", coherent)
-    elif len(coherent) and "calibration" in arm.mismatches:
-        yield _finding("calibration", coherent, "Coherent residual only under calibration errors")
-    elif len(likelihood) and not arm.mismatches:
-        yield _finding("sampler", likelihood, "The truth's likelihood ranks wrongly though the model matches the data")
+    if edge := _edge(frame, closure, shifted, verdicts):
+        yield edge
+    yield from (Finding(code, wrong) for code in signal_model)
+    own, other = arm.settings, closure and closure.design.settings
+    if "noise" in arm.mismatches and _disturbed(frame) and len(shifted):
+        yield Finding("noise", shifted)
+    elif "noise" in arm.mismatches and (len(narrow) or not (edge or signal_model)):
+        yield Finding("narrow", narrow if len(narrow) else shifted)
+    elif edge or signal_model:
+        return
+    elif len(shifted) and own and other and own.prior != other.prior:
+        yield Finding("prior", shifted)
+    elif len(narrow) and not shifted.test.isin(["bias", "contrast", "shift", "ranks"]).any():
+        yield Finding("narrow", narrow)
+    elif own and arm.ensemble.calibrated:  # at a fixed truth, a shift never points to the sampler
+        yield Finding("sampler", shifted, "The posterior is wrong though the model matches the data")
+
+
+def _of_fit(frame: Frame, fails: pd.DataFrame, verdicts: pd.DataFrame) -> Iterator[Finding]:
+    """For an arm in which no single parameter fails."""
+    mismatches, likelihood = frame.design.mismatches, fails[fails.parameter == LIKELIHOOD]
+    coherent = fails[(fails.parameter == COHERENT) & (fails.estimate > 0)]
+    if len(coherent) and "waveform" in mismatches:
+        is_right = answer(verdicts[verdicts.question == PARAMETERS]) == "pass"
+        yield Finding("physics", coherent, None if is_right else f"{LEFT_OVER}; the parameters may be wrong too")
+    elif len(coherent) and "calibration" in mismatches:
+        yield Finding("calibration", coherent, f"{LEFT_OVER} when the data have calibration errors")
+    elif len(likelihood) and not mismatches:
+        yield Finding("sampler", likelihood, "The truth's likelihood ranks wrongly though the model matches the data")
     elif len(outside := likelihood[likelihood.score_mean < 0]):
-        codes = ["narrow" if name == "noise" else name for name in sorted(arm.mismatches)]
-        yield from (_finding(code, outside, "Each parameter is covered, but not all together") for code in codes)
+        codes = ["narrow" if name == "noise" else name for name in sorted(mismatches)]
+        yield from (Finding(code, outside, "The truth lies outside the joint posterior too often") for code in codes)
+
+
+def _findings(frame: Frame, closure: Frame | None, every_verdict: pd.DataFrame) -> Iterator[Finding]:
+    """The sampler comes first: what it gets wrong would be blamed on the model."""
+    verdicts, fails = every_verdict[every_verdict.arm == frame.design.name], _own_fails(frame, every_verdict)
+    missed, unsteady = verdicts[verdicts.test == "missed_mode"], fails[fails.test.isin(TWIN_TESTS)]
+    if len(missed):
+        yield Finding("sampler", missed, "The sampler missed a mode: the truth fits far better than any sample")
+    elif len(unsteady):
+        yield Finding("sampler", unsteady)
+    is_sampler = bool(len(missed) or len(unsteady))
+    if not len(fails) or (is_sampler and not frame.design.mismatches):
+        return
+    found = list(_of_parameters(frame, closure, fails, verdicts))
+    yield from found if found or is_sampler else _of_fit(frame, fails, verdicts)
 
 
 def _disturbed(frame: Frame) -> bool:
     noise = frame.design.settings and frame.design.settings.inject.noise
     return bool(noise and (noise.glitch or noise.lines or noise.kind == "real"))
-
-
-def _unmodelled(frame: Frame, closure: Frame | None, shifted: pd.DataFrame) -> Iterator[Finding]:
-    """A shift though the signal's model matches the data. At a fixed truth that never points to the sampler."""
-    own, other = frame.design.settings, closure and closure.design.settings
-    if own and other and own.prior != other.prior:
-        yield _finding("prior", shifted)
-    elif frame.design.mismatches:
-        yield _finding("noise", shifted)
-    elif own and frame.design.ensemble.calibrated:
-        yield _finding("sampler", shifted, "Shift though the model matches the data")
 
 
 def _follow_up(code: str, frame: Frame) -> str:
@@ -178,20 +205,26 @@ def _follow_up(code: str, frame: Frame) -> str:
     return CAUSES[code][2]
 
 
-def diagnosis_table(frames: Mapping[str, Frame], verdicts: pd.DataFrame, tolerance: Tolerance) -> pd.DataFrame:
-    evidence, rows = Evidence(frames, tolerance), []
-    for name, fails in verdicts[verdicts.verdict == "fail"].groupby("arm", sort=False):
+def _told(finding: Finding) -> str:
+    row = next(most_telling_first(finding.rows).itertuples())
+    where = ", ".join(name for name in (row.parameter, row.stratum) if name != ALL)
+    return f"{where}: {row.reason}" if where else row.reason
+
+
+def diagnosis_table(frames: Mapping[str, Frame], verdicts: pd.DataFrame, criteria: Criteria) -> pd.DataFrame:
+    follow_ups, rows = FollowUps(frames, criteria), []
+    for name in verdicts.arm[(verdicts.verdict == "fail") | (verdicts.test == "missed_mode")].unique():
         frame = frames[name]
-        for finding in _findings(frame, frames.get(frame.design.closure or ""), fails):
-            if (name, finding.code) in evidence.follow_ups:
+        for finding in _findings(frame, frames.get(frame.design.closure or ""), verdicts):
+            if (name, finding.code) in follow_ups.arms and finding.lead.test != "missed_mode":
                 continue
             (symptom, cause, _), lead = CAUSES[finding.code], finding.lead
-            follow_up = _follow_up(finding.code, frame)
-            changes = remedies(finding.code, frame.design, finding.parameter, finding.wider_bound)
+            parameter = finding.edge_of or lead.parameter
+            changes = remedies(finding.code, frame.design, parameter, finding.wider_bound)
+            outcome = follow_ups.outcome(frame, lead, set(finding.rows.parameter), finding.code, changes)
             rows.append(
-                {"arm": name, "symptom": finding.symptom or symptom, "cause": cause, "follow_up": follow_up}
-                | {"code": finding.code, "parameter": finding.parameter, "wider_bound": finding.wider_bound}
-                | {"evidence": f"{lead.parameter} ({lead.stratum}): {lead.reason}"}
-                | {"outcome": evidence.outcome(frame, lead, finding.code, changes)}
+                {"arm": name, "symptom": finding.symptom or symptom, "cause": cause, "code": finding.code}
+                | {"follow_up": _follow_up(finding.code, frame), "evidence": _told(finding), "outcome": outcome}
+                | {"parameter": parameter, "wider_bound": finding.wider_bound, "is_late": lead.test != "missed_mode"}
             )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(sorted(rows, key=lambda row: row["is_late"]))

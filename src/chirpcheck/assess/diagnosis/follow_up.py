@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from chirpcheck.artifacts.plan import Arm, Plan
 from chirpcheck.assess.design import ArmDesign, design_of
 from chirpcheck.assess.diagnosis.remedies import remedies, settings_of
+from chirpcheck.assess.growth import Growth, at_size
 from chirpcheck.campaign.arms import MERGED
-from chirpcheck.campaign.model import Campaign, Level
+from chirpcheck.campaign.model import Campaign, Control, Level
 from chirpcheck.campaign.recover import Sampler
 
 Named = tuple[str, str, Arm]
@@ -57,6 +58,18 @@ def _remedied(row: Mapping[str, Any], designs: Mapping[str, ArmDesign], suffix: 
             yield factor, remedy.name, remedy.change(design.settings)
 
 
+def _at_last_size(plan: Plan, arms: Collection[str | None]) -> Campaign:
+    growth = Growth.of_campaign(plan.campaign)
+    return at_size(plan.campaign, growth and max(growth.size(arm) for arm in arms if arm))
+
+
+def _with_stated_ess(plan: Plan) -> Control:
+    """Levels are written as changes from the control, so no default may depend on an arm's noise."""
+    control, sampler = plan.campaign.control, plan.arms[0].analysis.recover.sampler
+    recover = control.recover.model_copy(update={"sampler": sampler.model_copy(update={"ess": sampler.ess})})
+    return control.model_copy(update={"recover": recover})
+
+
 def follow_up_campaign(plan: Plan, diagnoses: Sequence[Mapping[str, Any]]) -> Campaign:
     """The diagnosed arms and those that they were compared with keep their settings, and so their artifacts."""
     designs, control = {arm.name: arm for arm in design_of(plan).arms}, plan.arms[0]
@@ -75,4 +88,6 @@ def follow_up_campaign(plan: Plan, diagnoses: Sequence[Mapping[str, Any]]) -> Ca
             written.append(settings_of(arm))
             levels = factors.setdefault(factor, {})
             levels[f"{level}_{len(levels)}" if level in levels else level] = _level(arm, control)
-    return plan.campaign.model_copy(update={"factors": factors, "design": "one_at_a_time"})
+    return _at_last_size(plan, kept).model_copy(
+        update={"control": _with_stated_ess(plan), "factors": factors, "design": "one_at_a_time"}
+    )

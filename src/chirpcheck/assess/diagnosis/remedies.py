@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from chirpcheck.artifacts.plan import Arm
-from chirpcheck.assess.design import ArmDesign, family
+from chirpcheck.assess.design import ArmDesign, family, family_of
 from chirpcheck.campaign.inject import CalibrationError
 from chirpcheck.campaign.recover import CalibrationModel, Discrepancy, Gate
+from chirpcheck.physics.parameters import OPTIONAL_PHYSICS
 from chirpcheck.physics.settings import Waveform
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -79,13 +80,16 @@ def differs_in_modes(arm: Arm) -> bool:
     injected, (model, *others) = arm.inject.waveform, arm.analysis.recover.waveform
     if injected is None or injected == model or others:
         return False
-    return family(injected.approximant) == family(model.approximant)
+    return family_of(injected) == family_of(model)
 
 
 def _waveform(design: ArmDesign, arm: Arm) -> Iterator[Remedy]:
     if differs_in_modes(arm):
         yield Remedy("injected_model", partial(_recover, waveform=(arm.inject.waveform,)), "goes")
-    used = {family(model.approximant) for model in (*arm.analysis.recover.waveform, arm.inject.waveform) if model}
+    if absent := [name for name in arm.unmodelled if name in OPTIONAL_PHYSICS]:
+        without = dict.fromkeys(absent, 0.0)
+        yield Remedy("without_it", lambda arm: _inject(arm, parameters=arm.inject.parameters | without), "goes")
+    used = {family_of(model) for model in (*arm.analysis.recover.waveform, arm.inject.waveform) if model}
     for name in [name for name in FAMILIES[design.source_kind] if family(name) not in used][:1]:
         yield Remedy("other_family", partial(_inject, waveform=Waveform(approximant=name)), "changes")
     if not (arm.inject.noise.lines or arm.inject.noise.glitch):

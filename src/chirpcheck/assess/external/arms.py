@@ -15,6 +15,7 @@ from chirpcheck.artifacts.paths import posterior_path
 from chirpcheck.artifacts.posterior import Diagnostics, Posterior
 from chirpcheck.assess.design import ArmDesign, Ensemble
 from chirpcheck.assess.frame import Frame, Outcome, frame_of
+from chirpcheck.assess.measure.distributions import distributions
 from chirpcheck.assess.measure.estimates import measure, prior_quantiles
 from chirpcheck.assess.parameters import DERIVED, LIKELIHOOD
 from chirpcheck.campaign.seeds import derive_seed
@@ -61,6 +62,10 @@ class ExternalArm:
     """Where this arm's model departs from its data: `waveform`, `calibration`, `noise`."""
     withheld: Mapping[str, str] = field(default_factory=dict)
     """Parameters to give no verdict on, each with the reason."""
+    shares_noise: bool = True
+    """False where its noise is drawn apart from its closure's."""
+    marginalises: bool = False
+    """It allows for an error that its closure does not have, so its posteriors rightly differ from those."""
 
 
 def _posterior(recovery: Recovery, samples: Mapping[str, ArrayLike], where: str) -> Posterior:
@@ -126,7 +131,8 @@ def _outcomes(name: str, arm: ExternalArm, prior: Mapping[str, Real], seed: int,
         estimates, sky = measure(posterior, recovery.truth, quantiles, derive_seed(seed, "rank", injection, repeat))
         path = posterior_path(content_key(name, injection, repeat))
         posterior.write(root / path)
-        measurement = Measurement(diagnostics=posterior.diagnostics, estimates=estimates, sky=sky)
+        shapes = distributions(posterior, estimates)
+        measurement = Measurement(diagnostics=posterior.diagnostics, estimates=estimates, sky=sky, distributions=shapes)
         yield Outcome(injection, repeat, measurement, recovery.truth, posterior=path.as_posix())
 
 
@@ -185,6 +191,8 @@ def external_frame(name: str, arms: Mapping[str, ExternalArm], seed: int, root: 
         arm.closure,
         mismatches=frozenset(arm.differs_in),
         withheld=arm.withheld,
+        noise_source="" if arm.shares_noise else name,
+        information=name if arm.marginalises else "",
         notes=tuple(notes),
     )
     frame = frame_of(design, _outcomes(name, arm, prior, seed, root))

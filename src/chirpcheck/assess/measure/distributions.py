@@ -15,6 +15,7 @@ from chirpcheck.physics.parameters import PERIODS
 BLOCKS = 24
 EDGES = np.sin(np.linspace(0, np.pi / 2, BLOCKS + 1)) ** 2
 """The probabilities between which a marginal is averaged. They crowd into the tails: the last block holds 0.4%."""
+PROFILE_LENGTH = BLOCKS + 2
 SD, ROUGHNESS, ATOMS = 0, 1, slice(2, None)
 """The columns of a profile."""
 

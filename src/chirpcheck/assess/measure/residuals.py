@@ -87,8 +87,9 @@ def residual_statistics(
     bands = {ALL: np.ones(len(frequencies), bool)} | octaves(frequencies)
     duration, rows = 1 / (frequencies[1] - frequencies[0]), []
     powers, fraction = _power_inside(residual, duration, edge)
-    for detector, power in zip(observation.detectors, powers, strict=True):
-        for band, bins in bands.items():
+    for detector, power, psd in zip(observation.detectors, powers, observation.psd, strict=True):
+        heard = {band: bins & np.isfinite(psd) for band, bins in bands.items()}  # a detector may have its own band
+        for band, bins in ((band, bins) for band, bins in heard.items() if bins.any()):
             mean = power[bins].mean()
             values = {"power": mean, "excess": (mean - 1) * np.sqrt(fraction * bins.sum())}
             rows += [Residual(detector=detector, band=band, statistic=name, value=values[name]) for name in values]

@@ -66,7 +66,7 @@ def convergence_table(frames: Mapping[str, Frame], verdicts: pd.DataFrame, false
         return pd.DataFrame()
     table = pd.concat(parts, ignore_index=True).dropna(subset="z_mean")
     steady = 2 * special.stdtr(table.freedom, -table.change.abs()) * len(table) > false_alarm
-    disputed = verdicts[(verdicts.test == "sampler") & (verdicts.verdict == "fail")]
+    disputed = verdicts[verdicts.test.isin(["sampler", "sampler_distance"]) & (verdicts.verdict == "fail")]
     cells = set(zip(disputed.arm, disputed.parameter, strict=True))
     in_dispute = np.array([cell in cells for cell in zip(table.arm, table.parameter, strict=True)], bool)
     return table.assign(stable=steady & ~(in_dispute & (table.axis == "sampler")))

@@ -16,7 +16,6 @@ from chirpcheck.assess.parameters import LIKELIHOOD, LINEAR_ACCURACY, SKY
 from chirpcheck.assess.statistics.intervals import (
     clopper_pearson,
     clustered_mean,
-    column_mean,
     design_effect,
     in_widths,
     mcnemar,
@@ -25,14 +24,10 @@ from chirpcheck.assess.statistics.intervals import (
     simultaneous_band,
 )
 from chirpcheck.assess.statistics.pair import Pair
-from chirpcheck.assess.statistics.strata import Stratum, cells, each_stratum
+from chirpcheck.assess.statistics.strata import Stratum, cells, each_stratum, means
 from chirpcheck.numerics.arrays import Real
 
 JUDGED_LEVEL = 0.9
-
-
-def _means(values: Real, frame: Frame, strata: Sequence[Stratum]) -> Real:
-    return np.hstack([column_mean(values[stratum.members]) for stratum in strata])
 
 
 def _filled(columns: dict[str, object]) -> pd.DataFrame:
@@ -45,38 +40,57 @@ def bias_table(frame: Frame, strata: Sequence[Stratum]) -> pd.DataFrame:
     median_error = wrap(frame["median"] - frame["truth"], frame.periods)
     _, median_mean, median_se, _ = each_stratum(clustered_mean, median_error, frame, strata)
     z_n, z_mean, z_se, clusters = each_stratum(clustered_mean, frame.z, frame, strata)
-    z_variance = (_means(frame.z**2, frame, strata) - z_mean**2) * z_n / np.maximum(z_n - 1, 1)
+    z_variance = (means(frame.z**2, strata) - z_mean**2) * z_n / np.maximum(z_n - 1, 1)
     return _filled(
         cells(frame, strata)
         | {"n": n, "mean": mean, "se": se, "median_mean": median_mean, "median_se": median_se}
         | {"z_n": z_n, "z_mean": z_mean, "z_se": z_se, "clusters": clusters}
         | {"z_sd": np.sqrt(np.where(z_n > 1, np.abs(z_variance), np.nan))}
-        | {"width90": _means(frame["width0.9"], frame, strata)}
-        | {"information_gain": _means(frame["information_gain"], frame, strata)}
+        | {"width90": means(frame["width0.9"], strata)}
+        | {"information_gain": means(frame["information_gain"], strata)}
     )
+
+
+def _paired_cells(pair: Pair, strata: Sequence[Stratum]) -> dict[str, Any]:
+    """With the reference's failed and doubtful recoveries counted against each cell."""
+    frame, doubtful = pair.arm, pair.reference.doubtful_injections
+    labels = cells(frame, strata)
+    lost = [np.isin(doubtful, frame.injections[stratum.members]).sum() for stratum in strata]
+    return labels | {"failed": labels["failed"] + np.repeat(lost, len(frame.parameters))}
+
+
+def _mean_differences(pair: Pair, strata: Sequence[Stratum]) -> dict[str, Any]:
+    n, mean, se, _ = each_stratum(clustered_mean, pair.difference, pair.arm, strata)
+    z_n, z_mean, z_se, clusters = each_stratum(clustered_mean, pair.z, pair.arm, strata)
+    return {"n": n, "mean": mean, "se": se, "z_n": z_n, "z_mean": z_mean, "z_se": z_se, "clusters": clusters}
+
+
+def _coverage_changes(pair: Pair, strata: Sequence[Stratum]) -> dict[str, Any]:
+    change = pair.covered_change(JUDGED_LEVEL)
+    n, net, net_se, clusters = each_stratum(clustered_mean, change, pair.arm, strata)
+    discordant = np.nan_to_num(means(np.abs(change), strata))
+    lost, gained = (np.round(np.nan_to_num(n * (discordant + sign * net) / 2)) for sign in (-1, 1))
+    effect = design_effect(n, discordant - net**2, net_se, clusters)
+    p_value = np.where(n > 0, mcnemar(lost / effect, gained / effect), np.nan)
+    return {"n": n, "lost": lost, "gained": gained, "effect": effect, "mcnemar_p": p_value}
+
+
+def difference_table(pair: Pair, strata: Sequence[Stratum]) -> pd.DataFrame:
+    return _filled(_paired_cells(pair, strata) | _mean_differences(pair, strata))
+
+
+def coverage_change_table(pair: Pair, strata: Sequence[Stratum]) -> pd.DataFrame:
+    return _filled(_paired_cells(pair, strata) | _coverage_changes(pair, strata))
 
 
 def contrast_table(pair: Pair, strata: Sequence[Stratum]) -> pd.DataFrame:
-    frame = pair.arm
-    n, mean, se, _ = each_stratum(clustered_mean, pair.difference, frame, strata)
-    z_n, z_mean, z_se, clusters = each_stratum(clustered_mean, pair.z, frame, strata)
-    change = pair.covered_change(JUDGED_LEVEL)
-    pairs, net, net_se, change_clusters = each_stratum(clustered_mean, change, frame, strata)
-    discordant = np.nan_to_num(_means(np.abs(change), frame, strata))
-    lost, gained = (np.round(np.nan_to_num(pairs * (discordant + sign * net) / 2)) for sign in (-1, 1))
-    effect = design_effect(pairs, discordant - net**2, net_se, change_clusters)
-    unfinished = np.repeat(
-        [np.isin(pair.reference.failed_injections, frame.injections[s.members]).sum() for s in strata],
-        len(frame.parameters),
-    )
-    labels, widening = cells(frame, strata), in_widths(frame["sd"], pair.reference_sd)
+    widening = in_widths(pair.arm["sd"], pair.reference_sd)
     return _filled(
-        labels
-        | {"n": n, "mean": mean, "se": se, "z_n": z_n, "z_mean": z_mean, "z_se": z_se, "clusters": clusters}
-        | {"z_rms": np.sqrt(_means(pair.z**2, frame, strata))}
-        | {"width_ratio": np.exp(_means(np.log(np.where(widening > 0, widening, np.nan)), frame, strata))}
-        | {"lost": lost, "gained": gained, "effect": effect, "failed": labels["failed"] + unfinished}
-        | {"mcnemar_p": np.where(pairs > 0, mcnemar(lost / effect, gained / effect), np.nan)}
+        cells(pair.arm, strata)
+        | _coverage_changes(pair, strata)
+        | _mean_differences(pair, strata)
+        | {"z_rms": np.sqrt(means(pair.z**2, strata))}
+        | {"width_ratio": np.exp(means(np.log(np.where(widening > 0, widening, np.nan)), strata))}
         | {"reference": pair.reference.design.name, "paired": pair.shares_noise}
     )
 
@@ -92,8 +106,8 @@ def coverage_table(frame: Frame, strata: Sequence[Stratum], level: float) -> pd.
         | {"level": level, "n": n, "covered": covered, "effect": effect}
         | {"lower": clopper_pearson(covered / effect, n / effect)[0]}
         | {"upper": clopper_pearson((covered + labels["failed"]) / effect, n / effect)[1]}
-        | {"width": _means(frame[f"width{level}"], frame, strata)}
-        | {"information_gain": _means(frame["information_gain"], frame, strata)}
+        | {"width": means(frame[f"width{level}"], strata)}
+        | {"information_gain": means(frame["information_gain"], strata)}
     )
     return table[finished > 0]
 

@@ -11,6 +11,7 @@ from chirpcheck.numerics.arrays import Real
 Ints = NDArray[np.int64]
 Z90 = float(special.ndtri(0.95))
 """Half the width of a 90% normal interval."""
+STAKES = (0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.9, 0.99)
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Real:
@@ -67,6 +68,27 @@ def binomial_below(covered: Real, n: Real, chance: float) -> Real:
     if chance <= 0:
         return np.ones_like(n, dtype=float)
     return np.where(covered < n, special.betainc(n - covered, covered + 1, 1 - chance), 1.0)
+
+
+def binomial_above(cases: Real, n: Real, chance: float) -> Real:
+    """P(X >= cases)."""
+    return np.where(cases > 0, special.betainc(cases, n - cases + 1, chance), 1.0)
+
+
+def mean_above_one(values: Real, labels: Ints) -> Real:
+    """A p-value for each column, against the claim that these non-negative values have a mean of at most 1.
+
+    Betting a share of one's wealth on each cluster's mean in turn is then no gain on average, so a wealth of 1/p has a
+    chance of at most p (Waudby-Smith and Ramdas, J. R. Stat. Soc. B 86, 1). That holds for any distribution, and
+    large values only add to the evidence, where they would hide it from Student's t.
+    """
+    present, starts = np.isfinite(values), np.flatnonzero(np.diff(labels, prepend=-1))
+    sums, sizes = (np.add.reduceat(each, starts) for each in (np.where(present, values, 0.0), present.astype(float)))
+    gains, p_value = np.where(sizes > 0, ratio(sums, sizes) - 1, 0.0), np.ones(values.shape[1])
+    if (ahead := gains.sum(axis=0) > 0).any():
+        wealth = np.array([np.log1p(stake * gains[:, ahead]).sum(axis=0) for stake in STAKES])
+        p_value[ahead] = np.exp(np.minimum(np.log(len(STAKES)) - np.logaddexp.reduce(wealth), 0))
+    return p_value
 
 
 def mcnemar(lost: Real, gained: Real) -> Real:

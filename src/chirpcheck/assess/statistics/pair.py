@@ -5,15 +5,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from chirpcheck.assess.design import Ensemble
 from chirpcheck.assess.frame import Frame
 from chirpcheck.assess.measure.marginal import wrap
 from chirpcheck.assess.statistics.intervals import Ints, in_widths
+from chirpcheck.assess.statistics.strata import Stratum, counts
 from chirpcheck.numerics.arrays import Real
-
-MONTE_CARLO_FACTOR = 1.5
-"""Nested sampling's estimates scatter more than those of as many independent samples."""
+from chirpcheck.numerics.monte_carlo import MEAN_SCATTER
 
 
 def _places(names: Sequence[Any], among: Sequence[Any]) -> Ints:
@@ -21,28 +20,36 @@ def _places(names: Sequence[Any], among: Sequence[Any]) -> Ints:
     return np.array([index.get(name, -1) for name in names], int)
 
 
-def _units(frame: Frame) -> list[tuple[int, int]]:
-    return list(zip(frame.finished.injection, frame.finished["repeat"], strict=True))
-
-
 class Pair:
     """Every array has the arm's rows and columns, with NaN wherever the reference has no value."""
 
-    def __init__(self, arm: Frame, reference: Frame) -> None:
+    def __init__(self, arm: Frame, reference: Frame, left_out: NDArray[np.bool_] | bool = False) -> None:
         self.arm, self.reference = arm, reference
-        self._rows = _places(_units(arm), _units(reference))
+        self._rows = np.where(left_out, -1, _places(arm.finished_units, reference.finished_units))
         self._columns = _places(arm.parameters, reference.parameters)
+        self.shares_noise = arm.design.shares_noise_with(reference.design)
+        self.is_comparable = arm.design.is_comparable_with(reference.design)
+        self.withheld = {**reference.design.withheld, **arm.design.withheld}
+
+    def rows_of(self, values: NDArray[Any]) -> Real:
+        """The reference's values in the arm's order of recoveries."""
+        ordered, shared = np.full((len(self._rows), *values.shape[1:]), np.nan), self._rows >= 0
+        ordered[shared] = values[self._rows[shared]]
+        return ordered
 
     def aligned(self, values: Real, columns: Ints | None = None) -> Real:
-        """The reference's values in the arm's layout. A missing place, -1, picks the padding."""
-        padded = np.pad(values, (0, 1), constant_values=np.nan)
-        return padded[np.ix_(self._rows, self._columns if columns is None else columns)]
+        """The reference's values in the arm's layout. A missing column, -1, picks the padding."""
+        padded = np.hstack([self.rows_of(values), np.full((len(self._rows), 1), np.nan)])
+        return padded[:, self._columns if columns is None else columns]
 
-    @property
-    def shares_noise(self) -> bool:
-        arm, reference = self.arm.design, self.reference.design
-        alike = (arm.ensemble == Ensemble.ZERO_NOISE) == (reference.ensemble == Ensemble.ZERO_NOISE)
-        return alike and arm.paired and reference.paired
+    def counted(self, strata: Sequence[Stratum], names: Sequence[str]) -> Ints:
+        """For each cell, the recoveries that both arms finished."""
+        return np.repeat(counts(self._rows[:, None] >= 0, strata), len(names))
+
+    @cached_property
+    def ess(self) -> tuple[Real, Real]:
+        """The arm's and the reference's, each as a column."""
+        return self.arm.ess[:, None], self.rows_of(self.reference.ess)[:, None]
 
     @cached_property
     def difference(self) -> Real:
@@ -72,11 +79,9 @@ class Pair:
 
     def standardised(self, scale: Real) -> tuple[Real, Real]:
         """The difference in units of `scale`, and its Monte Carlo error, to which the scale's own error adds."""
-        arm_ess = self.arm.finished[["ess"]].to_numpy(float)
-        reference_ess = self.aligned(self.reference.finished[["ess"]].to_numpy(float), np.array([0]))
-        z = in_widths(self.difference, scale)
+        (arm_ess, reference_ess), z = self.ess, in_widths(self.difference, scale)
         of_means = in_widths(self.arm["sd"] ** 2 / arm_ess + self.reference_sd**2 / reference_ess, scale**2)
-        return z, MONTE_CARLO_FACTOR * np.sqrt(of_means + z**2 / (2 * np.minimum(arm_ess, reference_ess)))
+        return z, MEAN_SCATTER * np.sqrt(of_means + z**2 / (2 * np.minimum(arm_ess, reference_ess)))
 
     def shift(self) -> tuple[Real, Real]:
         """A zero-noise shift in the reference's widths; in the arm's own, where it widens to allow for the error."""

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from chirpcheck.assess.design import Ensemble
 from chirpcheck.assess.frame import Frame
-from chirpcheck.assess.parameters import ALL, LIKELIHOOD, has_edges
-from chirpcheck.assess.statistics.intervals import Ints, in_widths
+from chirpcheck.assess.parameters import ALL, FEWEST_TO_SPLIT, LIKELIHOOD, has_edges
+from chirpcheck.assess.statistics.intervals import Ints, column_mean, in_widths
 from chirpcheck.numerics.arrays import Real
 
 VARIABLES = {"mass": "chirp_mass", "mass_ratio": "mass_ratio", "spin": "chi_eff", "orientation": "viewing_angle"}
@@ -22,7 +22,6 @@ NEAR_EDGE = 1.5
 NEAR, FAR = "true_edge=near", "true_edge=far"
 LOUD_EXCESS = 4.0
 """Standard deviations of residual power in a band, beyond which the data are not called stationary."""
-FEWEST_TO_SPLIT = 20
 WIDE_GAP = 0.1
 
 
@@ -159,6 +158,14 @@ def each_stratum(
 ) -> Real:
     """A statistic's rows, each flattened by stratum and then by column, in the order of `cells`."""
     return np.hstack([statistic(values[s.members], frame.clusters(s.members)) for s in strata])
+
+
+def means(values: Real, strata: Sequence[Stratum]) -> Real:
+    return np.hstack([column_mean(values[stratum.members]) for stratum in strata])
+
+
+def counts(flags: NDArray[np.bool_], strata: Sequence[Stratum]) -> Ints:
+    return np.hstack([flags[stratum.members].sum(axis=0) for stratum in strata])
 
 
 def cells(frame: Frame, strata: Sequence[Stratum], columns: Sequence[str] | None = None) -> dict[str, Any]:
