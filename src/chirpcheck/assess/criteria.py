@@ -1,6 +1,6 @@
 """What a figure must meet."""
 
-from scipy import special
+from statistics import NormalDist
 
 from chirpcheck.campaign.model import Tolerance
 
@@ -19,7 +19,7 @@ class Criteria(Tolerance):
 
     @property
     def z(self) -> float:
-        return float(-special.ndtri(self.tail))
+        return -NormalDist().inv_cdf(self.tail)
 
     @property
     def gross(self) -> float:

@@ -41,7 +41,7 @@ def _bin_weights(atoms: Real, edges: Real) -> Real:
 
 
 def jensen_shannon(first: Real, second: Real, moved: Real) -> Real:
-    """In nats, on 17 bins between the pooled quantiles. On the circle and the sphere, along the axis that shows most."""
+    """In nats, on 17 bins between the pooled quantiles. On the circle and the sphere, the largest of the axes."""
     one, other = first[..., ATOMS] + moved[:, None, None], second[..., ATOMS]
     edges = np.sort(np.concatenate([one, other], axis=-1))[..., 1::3]
     p, q = _bin_weights(one, edges), _bin_weights(other, edges)

@@ -99,7 +99,8 @@ def mcnemar(lost: Real, gained: Real) -> Real:
 def paired_score(lost: Real, gained: Real, n: Real, difference: float) -> Real:
     """Tango's score statistic for (gained - lost)/n against a stated difference of paired proportions."""
     linear = -gained - lost + (2 * n - gained + lost) * difference
-    chance_lost = ratio(np.sqrt(linear**2 + 8 * n * lost * difference * (1 - difference)) - linear, 4 * n)
+    discriminant = np.maximum(linear**2 + 8 * n * lost * difference * (1 - difference), 0)
+    chance_lost = ratio(np.sqrt(discriminant) - linear, 4 * n)
     return ratio(gained - lost - n * difference, np.sqrt(n * (2 * chance_lost + difference * (1 - difference))))
 
 

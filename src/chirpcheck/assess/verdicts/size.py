@@ -133,7 +133,7 @@ def ess_to_pass(design: Design, shapes: Mapping[str, Shape], growth: float = 1.0
 
 
 def _to_settle(rows: pd.DataFrame, column: str, planned: int | None, most: int) -> int | None:
-    """An arm is settled by its first fail or its last pass. Short of the planned size, its estimates are mostly noise."""
+    """An arm is settled by its first fail or its last pass. Short of the planned size, estimates are mostly noise."""
     sizes = []
     for _, arm in rows[rows[column].notna() | rows.too_few & (column == "needed")].groupby("arm"):
         first_fail = arm[column][(arm.estimate.abs() > arm.tolerance) & (arm.test != "gross")].min()
