@@ -4,7 +4,7 @@ seed: 1
 detectors:
   H1: {asd: aLIGO_O4_high_asd.txt}
   L1: {asd: aLIGO_O4_high_asd.txt}
-segment: {duration: 2, sample_rate: 512, f_low: 20, f_high: 256, f_ref: 20, trigger_time: 1126259642.5, post_trigger: 0.5}
+segment: {duration: 2, sample_rate: 512, f_low: 20, f_high: 256, f_ref: 20, trigger_time: 1126259642.413, post_trigger: 0.5}
 injections: {from_prior: 10}
 control:
   inject: {waveform: IMRPhenomXAS}

@@ -58,8 +58,9 @@ def test_a_job_holds_the_data_and_no_truth(trial, tmp_path):
         # A high-pass filter of the code's own, with no window, leaves the band as it was.
         frame = TimeSeries.read(first / files["frame"], files["channel"])
         frame.value[:] = signal.sosfiltfilt(signal.butter(8, 10, "highpass", fs=512, output="sos"), frame.value)
-        cut = frame.crop(segment.start_time, segment.start_time + segment.duration).value
-        error = np.fft.rfft(cut)[band_bins(segment)] / segment.sample_rate - made.observation.strain[row]
+        cut = frame.crop(segment.start_time, segment.start_time + segment.duration)
+        late = np.exp(-2j * np.pi * (cut.t0.value - segment.start_time) * made.observation.frequencies)
+        error = np.fft.rfft(cut.value)[band_bins(segment)] * late / segment.sample_rate - made.observation.strain[row]
         assert np.linalg.norm(error) < 1e-4 * np.linalg.norm(made.observation.strain[row])
 
 

@@ -7,11 +7,8 @@ PYCBC = """\
 [model]
 name = gaussian_noise
 [sampler]
-name = emcee
-nwalkers = 40
-niterations = 250
-[sampler-burn_in]
-burn-in-test = halfchain
+name = nessai
+nlive = 300
 [variable_params]
 mchirp =
 distance =
@@ -25,7 +22,7 @@ ra = 1.375
 dec = -1.21
 polarization = 1.1
 coa_phase = 1.3
-tc = 1126259642.5
+tc = 1126259642.413
 [prior-mchirp]
 name = uniform
 min-mchirp = 33

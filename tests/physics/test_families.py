@@ -126,7 +126,8 @@ def by_bilby(model, binary):
     longer = 1 if model.is_frequency_domain else 16
     rate = segment.sample_rate if model.is_frequency_domain else model._sample_rate(binary["mass_1"] + binary["mass_2"])
     names = {"PNAmplitudeOrder": "pn_amplitude_order", "PNPhaseOrder": "pn_phase_order", "PNSpinOrder": "pn_spin_order"}
-    arguments = {"pn_amplitude_order": 0 if model.is_frequency_domain or not POST_NEWTONIAN.search(model.name) else -1}
+    has_amplitude_orders = "RedSpin" in model.name or (POST_NEWTONIAN.search(model.name) and longer > 1)
+    arguments = {"pn_amplitude_order": -1 if has_amplitude_orders else 0}
     arguments |= {names.get(name, name): value for name, value in settings.options.items()}
     # Given an amplitude order, bilby starts lower by this factor.
     lower = lalsimulation.SimInspiralfLow2fStart(1.0, arguments["pn_amplitude_order"], model.number)
@@ -173,7 +174,7 @@ def test_so_does_every_approximant_that_plan_accepts(name):
         lalsimulation.SimInspiralGetSpinSupportFromApproximant(number), SPINLESS
     )
     for masses in (LIGHT, HEAVY, STARS if spins is not SPINLESS else LIGHT, NEUTRON_STAR_AND_BLACK_HOLE):
-        binary = spins | masses
+        binary = spins | masses | ({"eccentricity": 0.1} if name == "EccentricTD" else {})  # it hangs on a circle
         if name == "NR_hdf5" or (checked and "lambda_2" in binary):
             break
         try:

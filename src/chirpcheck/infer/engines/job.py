@@ -97,9 +97,10 @@ def _write_frame(path: Path, channel: str, spectrum: Complex, segment: Segment) 
     """The segment repeats on both sides. A filter then acts on it as on the Fourier series that it is, with no edge."""
     from gwpy.timeseries import TimeSeries  # slow to import
 
-    repeats = min(math.ceil(PADDING / segment.duration), math.floor(max(segment.start_time, 0) / segment.duration))
-    samples = np.tile(np.fft.irfft(spectrum) * segment.sample_rate, repeats + 1 + math.ceil(PADDING / segment.duration))
-    start = segment.start_time - repeats * segment.duration
+    start = max(math.floor(segment.start_time) - PADDING, 0)  # on a whole second, as recorded frames are
+    size = round((math.ceil(segment.start_time + segment.duration) + PADDING - start) * segment.sample_rate)
+    turn = np.exp(2j * np.pi * np.arange(len(spectrum)) * (start - segment.start_time) / segment.duration)
+    samples = np.resize(np.fft.irfft(spectrum * turn) * segment.sample_rate, size)
     TimeSeries(samples, t0=start, sample_rate=segment.sample_rate, channel=channel, name=channel).write(
         path, overwrite=True
     )

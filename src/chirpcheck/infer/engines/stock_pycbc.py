@@ -34,9 +34,8 @@ def pycbc_command(config: Path, folder: Path, cores: int) -> list[str]:
         "psd-file": each("psd"),
     }
     model = {name: value for name, value in parser["model"].items() if not name.endswith("-frequency-cutoff")}
-    for name, detector in detectors.items():
-        model[f"{name.lower()}-low-frequency-cutoff"] = str(detector["f_low"])
-        model[f"{name.lower()}-high-frequency-cutoff"] = str(detector["f_high"] + 1 / segment["duration"])
+    ends = (f"{name}:{detector['f_high'] + 1 / segment['duration']}" for name, detector in detectors.items())
+    model |= {"low-frequency-cutoff": each("f_low"), "high-frequency-cutoff": " ".join(ends)}  # it leaves the last out
     parser["model"] = model
     with (folder / CONFIG).open("w", encoding="utf-8") as stream:
         parser.write(stream)

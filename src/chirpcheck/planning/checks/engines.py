@@ -20,6 +20,8 @@ ENGINE_SECONDS = 600.0
 """Stands for a cost that is not known. It gives each recovery a task, or nearly."""
 OFFLINE_SECONDS = 2.0
 INSTALLED = ("nessai", "inessai", "dynesty", "dynamic_dynesty", "emcee", "bilby_mcmc")
+OF_PYCBC = ("nessai", "games")
+"""Its emcee and dynesty need older releases of those than bilby does."""
 OF_EVERY_SAMPLER = ("npool", "plot", "resume", "check_point", "check_point_delta_t", "check_point_plot", "use_ratio")
 
 
@@ -74,5 +76,7 @@ def _check_pycbc(config: Path, analysis: Analysis) -> None:
         ) from None
     if missing := [name for name in ("model", "sampler", "variable_params") if name not in parser]:
         raise InputError(f"{config}: has no [{missing[0]}] section", "Put all the sections in this one file.")
+    if (sampler := parser["sampler"].get("name", "")) not in OF_PYCBC:
+        raise InputError(f"{config}: PyCBC cannot run {shorten(sampler)} in the image", f"Use {' or '.join(OF_PYCBC)}.")
     if analysis.segment.duration % 1 or analysis.segment.sample_rate % 1:
         raise InputError("PyCBC needs a whole number of seconds, and of samples a second", "change the segment")
