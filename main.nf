@@ -11,7 +11,7 @@ include { SUMMARISE } from './modules/summarise'
 include { REPORT    } from './modules/report'
 include { RECORD    } from './modules/record'
 
-include { help ; refuse                                         } from './modules/support/parameters'
+include { help ; readJson ; refuseWith                          } from './modules/support/parameters'
 include { submission ; sourceParts                              } from './modules/support/submission'
 include { readBatches ; workFor ; after ; discard               } from './modules/support/batches'
 include { claim ; gatherAll ; gatherListed ; history ; conclude } from './modules/support/run'
@@ -29,12 +29,12 @@ workflow {
 
 workflow CAMPAIGN {
     PLAN(submission(), sourceParts())
-    PLAN.out.refusal.map { message -> refuse(message.text) }
+    PLAN.out.refusal.map { path -> refuseWith(readJson(path)) }
     def plan = PLAN.out.part
     def source = plan.map { part -> part.resolve('inputs/source') }
     def files = plan.map { part -> part.resolve('inputs/files') }
 
-    def planned = PLAN.out.batches.flatMap { folder -> readBatches(folder) }
+    def planned = PLAN.out.batches.flatMap { folder, unusable -> readBatches(folder, unusable) }
     def injected = after(planned, 'inject', INJECT(workFor(planned, 'inject'), files, source))
     def recovered = after(injected, 'recover', RECOVER(workFor(injected, 'recover'), files, source))
     def measured = after(recovered, 'residual', RESIDUAL(workFor(recovered, 'residual'), files, source))
@@ -47,7 +47,9 @@ workflow CAMPAIGN {
     def summary = SUMMARISE.out.part
     def shown = SUMMARISE.out.shown.map { list -> gatherListed(list) }
     def report = REPORT(plan, summary, shown, records, source)
-    def store = RECORD(plan, summary, report, records, report.map { _part -> history() }, source)
-    plan.combine(summary).combine(report).combine(store).combine(SUMMARISE.out.failures)
-        .map { outputs -> conclude(outputs.init(), outputs.last().text) }
+    def parts = plan.combine(summary).combine(report)
+    RECORD(plan, summary, report, records, parts.map { made -> history(made) }, source)
+    RECORD.out.refusal.map { path -> refuseWith(readJson(path)) }
+    parts.combine(RECORD.out.store).combine(SUMMARISE.out.failures)
+        .map { outputs -> conclude(outputs.take(3), outputs[3], outputs[4], outputs[5].text) }
 }

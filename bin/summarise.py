@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from chirpcheck.artifacts.paths import PLAN
+from chirpcheck.artifacts.paths import CONCLUSIONS, PLAN, SUMMARY
 from chirpcheck.artifacts.summary import failures, read_summary
 from chirpcheck.report.shown import shown_posteriors
 from chirpcheck.runtime.folder import task_folder
@@ -8,7 +8,7 @@ from chirpcheck.runtime.task import recorded
 from chirpcheck.stages import summarise
 
 with task_folder() as root:
-    with recorded("summarise", root, [PLAN, Path("measurements")], [Path("tables"), Path("summary.json")]):
+    with recorded("summarise", root, [PLAN, Path("measurements")], [Path("tables"), Path(SUMMARY), Path(CONCLUSIONS)]):
         summarise.run(root)
     Path("shown.txt").write_text("".join(f"{path}\n" for path in shown_posteriors(root)))
     Path("failures.txt").write_text(failures(read_summary(root)))

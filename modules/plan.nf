@@ -12,8 +12,8 @@ process PLAN {
 
     output:
     path 'out', emit: part, optional: true
-    path 'batches', emit: batches, optional: true
-    path 'refusal.txt', emit: refusal, optional: true
+    tuple path('batches'), path('unusable.txt'), emit: batches, optional: true
+    path 'refusal.json', emit: refusal, optional: true
 
     script:
     "${python(task)} plan.py"
@@ -22,6 +22,6 @@ process PLAN {
     """
     mkdir -p out/inputs/source out/inputs/files batches/00000
     echo '{"reused": [], "inject": 1, "recover": 1, "residual": 1, "cpu_seconds": 1, "memory_mb": 1}' > batches/00000/batch.json
-    touch out/inputs/plan.json batches/00000/inject.json batches/00000/recover.json batches/00000/residual.json
+    touch unusable.txt out/inputs/plan.json batches/00000/inject.json batches/00000/recover.json batches/00000/residual.json
     """
 }

@@ -11,15 +11,16 @@ process RECORD {
     path 'parts/summary'
     path 'parts/report'
     path 'parts/records'
-    path 'history'
+    path 'results'
     path 'source'
 
     output:
-    path 'out'
+    tuple path('out'), path('handover.json'), emit: store, optional: true
+    path 'refusal.json', emit: refusal, optional: true
 
     script:
     "${python(task)} record.py"
 
     stub:
-    "mkdir out"
+    "mkdir out && echo [] > handover.json"
 }

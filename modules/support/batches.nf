@@ -1,12 +1,12 @@
 // A batch is a map of PLAN's batch.json, with the parts of the results folder that it has collected so far.
 
-include { gather ; pipelineInfo ; publish ; replace } from './results'
+include { gather ; progressFile ; publish ; replace ; setAside } from './results'
 include { keptFolder ; runFolder ; sizesFile } from './task'
 
 // What `chirpcheck status` and the progress bar read.
 def noteProgress(facts) {
     def progress = facts + [started: workflow.start.toString(), journals: runFolder().resolve('journals').toUriString()]
-    replace(pipelineInfo('progress.json')) { path -> path.text = groovy.json.JsonOutput.toJson(progress) }
+    replace(progressFile()) { path -> path.text = groovy.json.JsonOutput.toJson(progress) }
 }
 
 def sizesOf(batches) {
@@ -19,7 +19,8 @@ def sizesOf(batches) {
     ]
 }
 
-def readBatches(folder) {
+def readBatches(folder, unusable) {
+    unusable.readLines().each { name -> setAside(name) }
     def batches = folder.listFiles().sort().collect { path ->
         def batch = new groovy.json.JsonSlurperClassic().parseText(path.resolve('batch.json').text)
         def reused = batch.remove('reused')
@@ -39,7 +40,8 @@ def workFor(batches, stage) {
 }
 
 // A kept recovery has served once the results folder holds its posterior.
-def releaseKept(part) {
+def publishAndRelease(part) {
+    publish([part])
     def posteriors = part.resolve('posteriors')
     if (posteriors.exists()) {
         posteriors.list().each { name -> keptFolder().resolve(name.replace('.parquet', '.zip')).delete() }
@@ -50,7 +52,7 @@ def releaseKept(part) {
 // The batches once a stage is over. What it made is published at once, so that a run that stops loses none of it.
 def after(batches, stage, outputs) {
     return outputs
-        .map { batch, part -> batch + [parts: batch.parts + [releaseKept(publish(part))]] }
+        .map { batch, part -> batch + [parts: batch.parts + [publishAndRelease(part)]] }
         .mix(batches.filter { batch -> batch[stage] == 0 })
 }
 

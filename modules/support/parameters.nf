@@ -1,7 +1,7 @@
 // The pipeline's parameters. On the command line they may arrive as text, so each is converted here.
 
 def schema() {
-    return new groovy.json.JsonSlurper().parseText(projectDir.resolve('nextflow_schema.json').text)
+    return readJson(projectDir.resolve('nextflow_schema.json'))
 }
 
 def help() {
@@ -9,17 +9,25 @@ def help() {
     return (['Usage: nextflow run chirpcheck --campaign FILE --outdir DIR [-profile NAMES]', ''] + lines).join('\n')
 }
 
-// Stops the run for bad input. `chirpcheck run` prints the file's text, and nothing else.
-def refuse(message) {
+// Stops the run for bad input. `chirpcheck run` prints the error from these fields: see runtime/refusal.py.
+def refuseWith(fields) {
     def copy = System.getenv('CHIRPCHECK_REFUSAL')
     if (copy) {
-        new File(copy).setText(message.toString(), 'UTF-8')
+        new File(copy).setText(groovy.json.JsonOutput.toJson(fields), 'UTF-8')
     }
-    error(message.toString())
+    error(fields.message)
+}
+
+def refuse(reason, fix = '') {
+    refuseWith([reason: reason.toString(), fix: fix.toString(), message: [reason, fix].findAll().join('; ')])
+}
+
+def readJson(path) {
+    return new groovy.json.JsonSlurperClassic().parseText(path.getText('UTF-8'))
 }
 
 def pathParameter(name) {
-    return params[name] ? file(params[name].toString(), glob: false) : refuse("--${name} is missing; see --help")
+    return params[name] ? file(params[name].toString(), glob: false) : refuse("--${name} is missing", 'see --help')
 }
 
 def countParameter(name) {
@@ -33,7 +41,7 @@ def countParameter(name) {
 def checkParameters() {
     def unknown = params.keySet() - schema().get('properties').keySet() - ['setup']
     if (unknown) {
-        refuse("there is no parameter --${unknown.first()}; the parameters are ${schema().get('properties').keySet().join(', ')}")
+        refuse("there is no parameter --${unknown.first()}", "the parameters are ${schema().get('properties').keySet().join(', ')}")
     }
     ['batch_size', 'recovery_cpus', 'workers', 'sample', 'unit_minutes'].each { name -> countParameter(name) }
     if (!pathParameter('campaign').isFile()) {

@@ -1,18 +1,19 @@
 // The start and the end of a run.
 // A module that is included from several places must include nothing itself: the strict parser of 25.04 fails on that.
 
-include { checkParameters ; refuse } from './parameters'
-include { filesOf ; gather ; namesIn ; pipelineInfo ; publish ; replace ; results } from './results'
+include { checkParameters ; readJson ; refuse } from './parameters'
+include { carryOut ; digestOf ; digestsOf ; entriesOf ; filesOf ; gather ; namesBelow ; namesIn } from './results'
+include { artifactNames ; lastGrowth ; pipelineInfo ; progressFile ; publish ; results } from './results'
 include { isPlain ; keptFolder ; runFolder ; sharedFolders } from './task'
 
 def prepareTasks() {
     def unusable = [workflow.workDir, projectDir].find { folder -> folder.scheme == 'file' && !isPlain(folder) }
     if (unusable) {
-        refuse("tasks cannot run from ${unusable}. Choose a path without spaces or punctuation, or use `chirpcheck run`.")
+        refuse("tasks cannot run from ${unusable}", 'choose a path without spaces or punctuation, or use `chirpcheck run`')
     }
     def needed = workflow.containerEngine == 'apptainer' ? workflow.container : workflow.containerEngine ?: params.setup.prefix
     if (!needed && !workflow.stubRun) {
-        refuse("the tasks' environment is not installed. Run `chirpcheck setup`, with `--engine native` for -profile native.")
+        refuse("the tasks' environment is not installed", 'run `chirpcheck setup`, with `--engine native` for -profile native')
     }
     sharedFolders().each { _name, folder -> folder.mkdirs() }
 }
@@ -21,14 +22,17 @@ def prepareTasks() {
 def claim() {
     checkParameters()
     prepareTasks()
-    def ours = ['inputs', 'data', 'psds', 'posteriors', 'measurements', 'records', 'tables', 'figures', 'summary.json', 'report.html', 'provenance.duckdb']
+    def ours = ['inputs', 'data', 'psds', 'posteriors', 'measurements', 'records', 'tables', 'figures', 'summary.json', 'conclusions.json', 'report.html', 'provenance.duckdb']
     def taken = ours.find { name -> results().resolve(name).exists() }
-    if (taken && !namesIn('records').any { name -> name ==~ /records\/[0-9a-f]{32}\.json/ }) {
-        refuse("${results()} holds ${taken}, which is not from chirpcheck and could be overwritten; choose another --outdir")
+    if (taken && !namesIn('records')) {
+        refuse("${results()} holds ${taken}, which is not from chirpcheck and could be overwritten", 'choose another --outdir')
+    }
+    if (results().resolve('history').isFile()) {
+        refuse("${results()} holds a file named history, where earlier runs are kept", 'rename it, or choose another --outdir')
     }
     def lockFile = pipelineInfo('run.lock')
     if (!lockFile.parent.mkdirs()) {
-        refuse("cannot write to ${results()}; choose another --outdir")
+        refuse("cannot write to ${results()}", 'choose another --outdir')
     }
     if (lockFile.scheme != 'file') {
         return new StringReader('') // object stores have no locks
@@ -37,7 +41,7 @@ def claim() {
     if (!lock.tryLock()) {
         refuse("another run is writing to ${results()}")
     }
-    lockFile.parent.listFiles().findAll { path -> path.name.endsWith('.partial') }.each { path -> path.delete() }
+    lockFile.parent.listFiles().findAll { path -> path.name ==~ /\.chirpcheck-[0-9a-f-]{36}\.partial/ }.each { path -> path.delete() }
     return lock
 }
 
@@ -49,9 +53,20 @@ def gatherListed(list) {
     return gather(runFolder().resolve(list.baseName), list.readLines())
 }
 
-// What RECORD needs beyond the results: the earlier store, and the facts that only Nextflow knows.
-def history() {
+// The files that could be the last run's own, or be in the way of `parts`.
+def standing(parts) {
+    def own = ['inputs/source', 'tables', 'figures'].collectMany { name -> namesBelow(name) }
+    def kept = entriesOf('history').findAll { name -> name ==~ /history\/run-[0-9]+/ }.collectMany { name ->
+        results().resolve(name).resolve('summary.json').exists() ? ["${name}/summary.json".toString()] : namesBelow(name)
+    }
+    return digestsOf(own + kept + parts.collectMany { part -> filesOf(part) })
+}
+
+// What RECORD needs beyond the results: the folder as it stands, and the facts that only Nextflow knows.
+def history(parts) {
     def part = gather(runFolder().resolve('history'), ['provenance.duckdb'].findAll { name -> results().resolve(name).exists() })
+    part.resolve('found.json').text = groovy.json.JsonOutput.toJson(standing(parts))
+    part.resolve('present.txt').text = artifactNames().join('\n')
     def engine = workflow.containerEngine ?: null
     def ownImage = engine == 'apptainer' && workflow.container == params.setup.image
     def facts = [
@@ -73,15 +88,20 @@ def history() {
 }
 
 // Publishes the plan, the summary, the report and the store. Until now the folder has shown the earlier run, whole.
-def conclude(parts, failures) {
-    def listing = pipelineInfo('replaceable.txt')
-    def earlier = listing.exists() ? listing.readLines() : []
-    def replaceable = parts.collectMany { part -> filesOf(part) }.findAll { name -> name ==~ /(tables|figures|inputs\/source)\/.*/ }
-    replace(listing) { path -> path.text = (earlier + replaceable).toSet().join('\n') }
-    (earlier - replaceable).findAll { name -> !name.contains('..') && !name.startsWith('/') }.each { name -> results().resolve(name).delete() }
-    parts.each { part -> publish(part) }
-    replace(listing) { path -> path.text = replaceable.join('\n') }
-    pipelineInfo('progress.json').delete()
+def conclude(parts, store, handover, failures) {
+    def steps = readJson(handover)
+    def found = readJson(runFolder().resolve('history/found.json'))
+    def touched = steps.collectMany { step -> step.tail() } + parts.collectMany { part -> filesOf(part) }
+    def changed = touched.toSet().find { name -> !(name ==~ /provenance.duckdb|history\/altered\/.*/) && digestOf(name) != found[name] }
+    if (changed) {
+        refuse("${results().resolve(changed)} changed while the run was being recorded", 'run the same command, which redoes no recovery')
+    }
+    steps.each { step -> carryOut(step) }
+    publish(parts + [store])
+    progressFile().delete()
+    if (lastGrowth()?.next && !System.getenv('CHIRPCHECK_REFUSAL')) { // `chirpcheck run` goes on by itself
+        log.info('Not settled yet: run the same command again to grow the campaign')
+    }
     // The checkpoints of failed recoveries stay for the next run, as do the finished ones of a batch that was given up.
     if (!failures) {
         keptFolder().deleteDir()

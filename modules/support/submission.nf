@@ -2,7 +2,7 @@
 
 include { countParameter ; pathParameter } from './parameters'
 include { runFolder } from './task'
-include { namesIn } from './results'
+include { artifactNames ; digestsOf ; gather ; lastGrowth ; namesIn } from './results'
 
 def sourceParts() {
     def names = ['main.nf', 'nextflow.config', 'nextflow_schema.json', 'bin', 'conf', 'containers', 'modules', 'provenance', 'src']
@@ -31,6 +31,7 @@ def scalarsIn(campaign) {
 def namedFiles(campaign) {
     def user = System.getenv('HOME') ?: System.getProperty('user.home')
     def paths = scalarsIn(campaign)
+        .collectMany { text -> text ==~ /.+:[\p{L}_][\p{L}\p{N}_]*/ ? [text, text.take(text.lastIndexOf(':'))] : [text] } // model.py:function
         .findAll { text -> text && !text.contains('\u0000') }
         .collectEntries { text -> [text, campaign.parent.resolve(text.startsWith('~/') ? user + text.substring(1) : text)] }
     return paths.findAll { _text, path -> path.isFile() }
@@ -44,7 +45,7 @@ def copyInto(folder, name, original) {
 }
 
 def submission() {
-    def folder = runFolder().resolve('submission')
+    def folder = gather(runFolder().resolve('submission'), namesIn('records'))
     def campaign = pathParameter('campaign')
     def copy = copyInto(folder, 'campaign', campaign)
     def located = [:]
@@ -52,8 +53,9 @@ def submission() {
     def asked = [
         campaign: copy,
         located: located,
-        originals: located.collectEntries { text, path -> [path, text] } + [(copy): params.campaign.toString()],
-        existing: ['data', 'psds', 'posteriors', 'measurements'].collectMany { name -> namesIn(name) },
+        originals: located.collectEntries { text, path -> [path, text] } + [(copy): System.getenv('CHIRPCHECK_CAMPAIGN') ?: params.campaign.toString()],
+        found: digestsOf(artifactNames()),
+        growth: lastGrowth(),
         batch_size: countParameter('batch_size'),
         workers: countParameter('workers'),
         sample: countParameter('sample'),

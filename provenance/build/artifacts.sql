@@ -23,6 +23,7 @@ FROM (
     WHERE run = getvariable('run') AND selected
 ) AS used
 JOIN known USING (path)
+SEMI JOIN read_ndjson(getvariable('present_file'), columns = {path: 'VARCHAR'}) USING (path)
 ORDER BY path;
 
 -- The files of the whole campaign are those that RECORD was handed.

@@ -18,6 +18,7 @@ SECTIONS = {
     "Run": {
         "run": "Run a campaign, or what is left of it, and print its verdicts.",
         "status": "Say how far a campaign has come.",
+        "plot": "Draw one figure, or write one LaTeX table, for a paper.",
         "follow-up": "Write the campaign that tests the diagnoses.",
     },
     "Trace and archive": {
@@ -27,6 +28,7 @@ SECTIONS = {
         "rerun": "Run a results folder again in a clean room, and compare.",
         "diff": "Say whether two runs agree, and why not.",
         "export": "Write bilby result files or an RO-Crate.",
+        "clean": "Say what only earlier runs use, and remove it if asked.",
     },
 }
 FUNCTIONS = {"import": "import_ini", "follow-up": "follow_up"}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chirpcheck.artifacts.summary import read_summary
+from chirpcheck.artifacts.summary import read_summary, write_summary
 from chirpcheck.errors import ChirpcheckError
 from chirpcheck.launch.install.home import built
 from chirpcheck.launch.install.image import checked_image
@@ -99,9 +99,12 @@ def test_time_left_follows_the_recent_pace():
 def test_the_conclusions_are_the_summary_without_its_fingerprint(repository, tmp_path):
     summary = Path(shutil.copy(repository / "provenance/reference/quickstart.json", tmp_path / "summary.json"))
     assert json.loads(summary.read_bytes()).keys() - read_summary(tmp_path).keys() == {"fingerprint"}
+    conclusions = read_summary(tmp_path)
+    write_summary(tmp_path, read_summary(tmp_path, whole=True))
     summary.write_bytes(summary.read_bytes()[:500] + b"\0")
+    assert read_summary(tmp_path) == conclusions
     with pytest.raises(ChirpcheckError, match="damaged"):
-        read_summary(tmp_path)
+        read_summary(tmp_path, whole=True)
 
 
 def test_the_work_folder_keeps_only_what_failed_recoveries_left(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 HERE = Path(__file__).parent
 QUICK_POLLS = "executor { pollInterval = '1 sec'; queueStatInterval = '2 sec'; exitReadTimeout = '10 sec' }"
-AFTER_A_RECOVERY = "until compgen -G 'results/.work/tasks/kept-*/*.zip'; do sleep 0.2; done"
+AFTER_A_RECOVERY = "until compgen -G 'results/.chirpcheck-work/tasks/kept-*/*.zip'; do sleep 0.2; done"
 RETRY = "SELECT max(attempt), bool_or(status = 'skipped') FROM tasks JOIN history.jobs USING (task_id)"
 """Whether a task was tried again, and found a recovery finished."""
 

@@ -61,7 +61,7 @@ def test_a_killed_run_reports_itself_and_goes_on_from_its_finished_recoveries(
     assert status.startswith("Stopped")
     assert "Partial" in status
 
-    kept = len(list(results.glob(".work/tasks/kept-*/*.zip")))
+    kept = len(list(results.glob(".chirpcheck-work/tasks/kept-*/*.zip")))
     assert kept >= 1
     succeeds(chirpcheck(*command))
     assert_identical(results)
@@ -182,10 +182,11 @@ def test_a_long_recovery_goes_on_from_a_cut_checkpoint_to_the_same_bytes(
     unknown = "chirp_mass = Uniform(25, 35)\nluminosity_distance = PowerLaw(2, 100, 9000)\n"
     campaign.with_name("tiny.prior").write_text(known + unknown)
     results, replayed = tmp_path / "results", tmp_path / "replayed"
-    environment = edited_source("infer/checkpoint.py", EAGER_CHECKPOINTS.format(replayed=str(replayed)))
+    environment = edited_source("runtime/checkpoint.py", EAGER_CHECKPOINTS.format(replayed=str(replayed)))
 
     def checkpoints():
-        return [path for path in results.glob(".work/tasks/kept-*/*.checkpoint") if path.stat().st_size > 10_000]
+        found = results.glob(".chirpcheck-work/tasks/kept-*/*.checkpoint")
+        return [path for path in found if path.stat().st_size > 10_000]
 
     process = start("run", campaign, "--outdir", results, env=environment)
     wait_until(process, checkpoints)
@@ -206,7 +207,7 @@ def test_a_long_recovery_goes_on_from_a_cut_checkpoint_to_the_same_bytes(
 FILL_THE_DISK = """
 mkdir disk && mount -t tmpfs -o size=200m none disk
 for moment in 'kept-*/*.zip' '*/*/shown.txt' '*/*/out/report.html'; do
-    (until compgen -G "disk/results/.work/tasks/$moment"; do sleep 0.1; done; cat /dev/zero > disk/filler) &
+    (until compgen -G "disk/results/.chirpcheck-work/tasks/$moment"; do sleep 0.1; done; cat /dev/zero > disk/filler) &
     if "$@" 2>> complaints; then exit 9; fi
     wait
     rm disk/filler

@@ -24,7 +24,7 @@ def test_a_campaign_runs_in_the_container_and_leaves_whole_results(baseline, que
     assert query(baseline.results, facts) == [("apptainer", 64, lock_digest(), "24.10.0")]
     assert {stage for (stage,) in query(baseline.results, "SELECT stage FROM tasks")} == STAGES
     assert (baseline.results / "report.html").exists()
-    assert not (baseline.results / ".work").exists()
+    assert not (baseline.results / ".chirpcheck-work").exists()
     assert not [path for path in baseline.results.rglob("*") if path.is_symlink()]
 
 
@@ -91,6 +91,12 @@ def test_a_folder_of_other_files_is_not_overwritten(installed, campaign, chirpch
     done = chirpcheck("run", campaign, "--outdir", campaign.parent)
     assert (done.returncode, "report.html" in done.stderr) == (2, True)
     assert (campaign.parent / "report.html").read_text() == "mine"
+    assert sorted(path.name for path in campaign.parent.iterdir()) == [
+        "curve.txt",
+        "report.html",
+        "tiny.prior",
+        "tiny.yaml",
+    ]
 
 
 def test_plain_nextflow_under_the_strict_parser_gives_the_same_bytes_in_other_batches_on_more_cores(

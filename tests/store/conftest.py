@@ -2,15 +2,18 @@
 
 import json
 import shutil
+import tempfile
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from chirpcheck.artifacts.record import RunInfo
+from chirpcheck.hashing import file_sha256
 from chirpcheck.runtime.task import recorded
 from chirpcheck.store.database.connection import STORE, open_store, rows
-from chirpcheck.store.database.files import KEYED
+from chirpcheck.store.database.files import KEYED, files_in
 
 PRIOR = """
 chirp_mass = Uniform(minimum=25, maximum=35)
@@ -49,23 +52,69 @@ def write_campaign(folder, **changes):
     return folder / "campaign.yaml"
 
 
-def record_run(root, **facts):
+def carry_out(root, verb, source, target=None):
+    if verb == "delete":
+        return (root / source).unlink()
+    (root / target).parent.mkdir(parents=True, exist_ok=True)
+    return (shutil.copyfile if verb == "copy" else shutil.move)(root / source, root / target)
+
+
+def conclude(work, root, **facts):
+    """RECORD, and what modules/support/run.nf does around it. `work` holds the new run's own files."""
     from chirpcheck.stages import record
 
     usual = {"name": "test", "session_id": "0", "command": "nextflow run .", "profile": "native"}
     info = RunInfo(**usual | {"started": datetime.now(UTC), "nextflow_version": "24.10.0"} | facts)
-    (root / ".run.json").write_text(info.model_dump_json())
-    record.run(root, root / ".run.json", root / STORE if (root / STORE).exists() else None)
-    (root / ".run.json").unlink()
+    earlier = work.with_name("earlier")
+    earlier.mkdir()
+    (earlier / "run.json").write_text(info.model_dump_json())
+    found = files_in(root, ["inputs", "tables", "figures", "history", *(path.name for path in root.glob("*.json"))])
+    (earlier / "found.json").write_text(json.dumps({str(path): file_sha256(root / path) for path in found}))
+    (earlier / "present.txt").write_text("\n".join(map(str, files_in(root, KEYED))))
+    if (root / STORE).exists():
+        shutil.copy(root / STORE, earlier)
+    for step in record.run(work, earlier, work.with_name("new")):
+        carry_out(root, *step)
+    for path in files_in(work, [path.name for path in work.iterdir() if not path.is_symlink()]):
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(work / path, root / path)
+    (work.with_name("new") / STORE).replace(root / STORE)
+
+
+@contextmanager
+def working(root, copied=()):
+    """A folder for a run's own files, with links to those that runs share."""
+    root.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=root.parent) as scratch:
+        work = Path(scratch, "work")
+        work.mkdir()
+        for name in (*KEYED, "records"):
+            (root / name).mkdir(exist_ok=True)
+            (work / name).symlink_to(root / name)
+        for path in files_in(root, copied):
+            (work / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(root / path, work / path)
+        yield work
+
+
+def record_run(root, **facts):
+    """Another run, whose own files are those at the top now."""
+    with working(root, ["inputs", "tables", "summary.json", "conclusions.json"]) as work:
+        conclude(work, root, **facts)
+
+
+def summarise_in(work, root):
+    from chirpcheck.stages import summarise
+
+    inputs = [Path("inputs/plan.json"), *files_in(work, ["measurements"])]
+    with recorded("summarise", work, inputs, [Path("tables"), Path("summary.json"), Path("conclusions.json")]):
+        summarise.run(work)
+    conclude(work, root)
 
 
 def summarise_run(root):
-    from chirpcheck.stages import summarise
-
-    inputs = [Path("inputs/plan.json"), Path("measurements")]
-    with recorded("summarise", root, inputs, [Path("tables"), Path("summary.json")]):
-        summarise.run(root)
-    record_run(root)
+    with working(root, ["inputs"]) as work:
+        summarise_in(work, root)
 
 
 def run_stages(campaign, root, sample=None):
@@ -74,15 +123,16 @@ def run_stages(campaign, root, sample=None):
     from chirpcheck.stages import inject, plan, recover, residual
 
     existing = {path.relative_to(root).as_posix() for name in KEYED for path in root.glob(f"{name}/*")}
-    with recorded("plan", root, [], [Path("inputs")]):
-        plan.run(campaign, None, existing, "lock", root, None, 1, sample)
-        (root / "inputs/source").mkdir(exist_ok=True)
-        (root / "inputs/source/main.nf").write_text("workflow {}\n")
-    for batch in sorted(root.glob("batches/*")):
-        for name, stage in (("inject", inject), ("recover", recover), ("residual", residual)):
-            stage.run(batch / f"{name}.json", root)
-    shutil.rmtree(root / "batches", ignore_errors=True)
-    summarise_run(root)
+    with working(root) as work:
+        with recorded("plan", work, [], [Path("inputs")]):
+            plan.run(campaign, None, existing, "lock", work, None, 1, sample)
+            (work / "inputs/source").mkdir(exist_ok=True)
+            (work / "inputs/source/main.nf").write_text("workflow {}\n")
+        for batch in sorted(work.glob("batches/*")):
+            for name, stage in (("inject", inject), ("recover", recover), ("residual", residual)):
+                stage.run(batch / f"{name}.json", work)
+        shutil.rmtree(work / "batches", ignore_errors=True)
+        summarise_in(work, root)
     return root
 
 

@@ -66,3 +66,21 @@ def test_export_overwrites_nothing_of_the_users_and_passes_on_no_damage(results,
     done = chirpcheck("export", results, "--to", "bilby")
     assert (done.returncode, "is changed" in done.stderr) == (1, True)
     assert not (results / "exports").exists()
+
+
+def test_bilby_plots_the_calibration(pipeline, repository, tmp_path, monkeypatch):
+    envelope = str(repository / "examples/diagnosis/wide_envelope.txt")
+    detectors = {name: {"psd": "psd.txt", "envelope": envelope} for name in ("H1", "L1")}
+    recover = {"waveform": "IMRPhenomXAS", "prior": "small.prior", "sampler": {"ess": 100}}
+    control = {"inject": {"waveform": "IMRPhenomXAS"}, "recover": recover | {"calibration": "marginalised"}}
+    results = pipeline.run(pipeline.write(tmp_path, detectors=detectors, control=control), tmp_path / "results")
+    [path] = export_bilby(results, tmp_path)
+    result = bilby.gw.result.CBCResult.from_json(str(path))
+    frequencies = result.posterior.filter(like="recalib_L1_frequency").iloc[0]
+    assert frequencies.tolist() == pytest.approx(np.geomspace(20, 250, len(frequencies)))
+    assert len(frequencies) == len(result.posterior.filter(like="recalib_L1_phase").columns) > 3
+    assert str(tmp_path) not in path.read_text()
+    drawn = []
+    monkeypatch.setattr(bilby.gw.result, "safe_save_figure", lambda fig, **_: drawn.extend(fig.axes[0].lines))
+    result.plot_calibration_posterior()
+    assert max(line.get_xdata().max() for line in drawn) == pytest.approx(250)

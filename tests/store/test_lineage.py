@@ -71,9 +71,8 @@ def test_each_address_offered_for_an_ambiguous_question_can_be_asked_for(two_run
 
 def test_a_failed_recovery_shows_its_error(one_recovery, pipeline, tmp_path, monkeypatch):
     root = shutil.copytree(one_recovery, tmp_path / "results")
-    for path in [*root.glob("posteriors/*"), *root.glob("measurements/*"), *root.glob("records/*")]:
+    for path in [*root.glob("posteriors/*"), *root.glob("measurements/*")]:
         path.unlink()
-    (root / "provenance.duckdb").unlink()
     min(root.glob("data/*")).write_text("not Parquet")
     pipeline.run(pipeline.write(tmp_path), root)
     text = text_of(lineage(root, "control/0/0"))

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chirpcheck.artifacts.redact import redact_command
 from chirpcheck.errors import ChirpcheckError, InputError
 from chirpcheck.hashing import file_sha256
 from chirpcheck.store.database import connection as database
 from chirpcheck.store.database.connection import STORE, open_store
 from chirpcheck.store.database.quoting import identifier, literal
-from chirpcheck.store.database.redact import redact_command
 from chirpcheck.store.database.seal import is_sealed
 
 PROMISED = {

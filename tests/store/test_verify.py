@@ -97,9 +97,10 @@ def test_a_wrong_figure_is_found_even_with_every_digest_in_order(
     duckdb.sql(wrong).write_parquet(str(tmp_path / "wrong.parquet"))
     (tmp_path / "wrong.parquet").rename(results / f"tables/{table}.parquet")
     pipeline.record(results)
+    assert problems(results)[0] == ("changed", f"history/run-2/tables/{table}.parquet")
     in_widths = ["bias/control", "closure_contrasts/sampler=reseeded", "contrasts/sampler=reseeded"]
     following = [f"{cell}/chirp_mass" for cell in in_widths if change.endswith("AS sd")]
-    assert problems(results) == [("stale", each) for each in (address, *following)]
+    assert problems(results)[1:] == [("stale", each) for each in (address, *following)]
 
 
 def test_json_output_and_the_guard_of_rerun(results, chirpcheck, flip_byte):

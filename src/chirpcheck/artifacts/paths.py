@@ -5,6 +5,8 @@ from pathlib import Path
 INPUTS = Path("inputs")
 CAMPAIGN = INPUTS / "campaign.yaml"
 PLAN = INPUTS / "plan.json"
+SUMMARY = "summary.json"
+CONCLUSIONS = "conclusions.json"
 BATCHES = Path("batches")
 KEYED_STAGES = ("inject", "recover", "residual")
 """These run once for each batch, and name their artifacts by key."""

@@ -64,6 +64,10 @@ class TaskRecord(Record):
     peak_memory_bytes: int
     jobs: tuple[JobRecord, ...]
 
+    @property
+    def outputs(self) -> list[FileDigest]:
+        return [file for job in self.jobs for file in job.outputs]
+
     def write(self, root: Path) -> Path:
         path = root / RECORDS / f"{self.task_id}.json"
         with written_atomically(path) as partial:
@@ -77,7 +81,7 @@ class TaskRecord(Record):
         except ValidationError as error:
             raise ChirpcheckError(
                 f"{RECORDS / path.name} is damaged ({error.errors()[0]['msg']})",
-                "Restore it, or move it out of the results folder and run again; no recovery is redone.",
+                "Run the campaign again, which makes it again from the store.",
             ) from None
 
 

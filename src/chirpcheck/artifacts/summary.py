@@ -1,25 +1,55 @@
-"""Reading summary.json. Its last key, the fingerprint, is left out unless asked for: it can take gigabytes to parse."""
+"""summary.json, and conclusions.json: the same without the fingerprint, which can take gigabytes to parse."""
 
 import json
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
+from chirpcheck.artifacts.paths import CONCLUSIONS, SUMMARY
 from chirpcheck.errors import InputError
 
-LAST_KEY = b' "fingerprint": {\n'
+
+class Counts(BaseModel):
+    n: int
+    failed: int
+
+
+class Conclusions(BaseModel):
+    """The keys that tell a campaign's summary from another program's file of that name."""
+
+    format: int
+    name: str
+    verdict: str
+    counts: Counts
+    arms: list[dict[str, Any]]
+    diagnoses: list[dict[str, Any]]
+    verdicts: list[dict[str, Any]]
+    headline: Any
+
+
+def write_summary(root: Path, summary: dict[str, Any]) -> None:
+    conclusions = {key: value for key, value in summary.items() if key != "fingerprint"}
+    for name, content in ((CONCLUSIONS, conclusions), (SUMMARY, summary)):
+        with (root / name).open("w", encoding="utf-8") as stream:
+            json.dump(content, stream, indent=1, ensure_ascii=False)
+            stream.write("\n")
 
 
 def read_summary(outdir: Path, *, whole: bool = False) -> dict[str, Any]:
-    path = outdir / "summary.json"
+    """Without the fingerprint, unless `whole`. A folder of store format 1 has summary.json alone."""
+    has_both = (outdir / SUMMARY).exists() and (outdir / CONCLUSIONS).exists()
+    path = outdir / (CONCLUSIONS if has_both and not whole else SUMMARY)
     try:
-        with path.open("rb") as stream:
-            text = stream.read() if whole else b"".join(takewhile(LAST_KEY.__ne__, stream))
-        return dict(json.loads(text[:-2] + b"}" if text.endswith(b",\n") else text))
+        summary = json.loads(path.read_bytes())
+        Conclusions.model_validate(summary)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}", "Give the folder of a finished run.") from None
-    except ValueError as error:
-        raise InputError(f"{path} is damaged ({error})", "Run the campaign again.") from None
+    except ValidationError:
+        raise InputError(f"{path} is not from chirpcheck", "Give the --outdir of a finished run.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not from chirpcheck ({error})", "Run the campaign again.") from None
+    return {key: value for key, value in summary.items() if whole or key != "fingerprint"}
 
 
 def failures(conclusions: dict[str, Any]) -> str:

@@ -7,7 +7,10 @@ from typing import Annotated
 
 import typer
 
-Run = Annotated[Path, typer.Argument(help="A results folder, or a saved summary.json.")]
+from chirpcheck.commands.naming import RunOption
+from chirpcheck.store.database.files import run_path
+
+Run = Annotated[Path, typer.Argument(help="A results folder, its history/run-N, or a saved summary.json.")]
 
 
 def diff(
@@ -15,12 +18,14 @@ def diff(
     new: Run,
     everything: Annotated[bool, typer.Option("--all", help="Cut no list short.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    original_run: RunOption = None,
+    new_run: RunOption = None,
 ) -> None:
     """Say whether two runs are identical, consistent or different, and where and why they part."""
     from chirpcheck.store.compare.runs import compare
     from chirpcheck.store.show import print_comparison
 
-    comparison = compare(original, new)
+    comparison = compare(run_path(original, original_run), run_path(new, new_run))
     if as_json:
         print(json.dumps(asdict(comparison), indent=1))
     else:

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from chirpcheck.errors import InputError
+from chirpcheck.commands.naming import Folder, RunOption
+from chirpcheck.store.database.files import run_path
 
 
 class Target(StrEnum):
@@ -15,7 +16,7 @@ class Target(StrEnum):
 
 
 def export(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    folder: Folder,
     to: Annotated[Target, typer.Option(case_sensitive=False, help="bilby result files, or a Workflow Run RO-Crate.")],
     outdir: Annotated[
         Path | None, typer.Option(help="A new or empty folder. By default exports/run-N/ in the results folder.")
@@ -23,26 +24,24 @@ def export(
     licence: Annotated[
         str, typer.Option("--license", help="The RO-Crate's licence, as an SPDX name or an address.")
     ] = "No licence is stated.",
+    run: RunOption = None,
 ) -> None:
-    """Write the newest run for bilby and PESummary, or for an archive."""
+    """Write one run for bilby and PESummary, or for an archive."""
     from chirpcheck.export.crate import write_crate
+    from chirpcheck.export.target import filled, require_unused
     from chirpcheck.launch.run.science import run_module
-    from chirpcheck.store.compare.reruns import recorded_run
-    from chirpcheck.store.database.connection import find_store
-    from chirpcheck.store.verify.folder import require_intact
+    from chirpcheck.store.folder.runs import find_run, recorded_run
+    from chirpcheck.store.verify.folder import require_intact, require_sealed
 
-    folder = find_store(folder).parent
-    if outdir and outdir.exists() and (not outdir.is_dir() or any(outdir.iterdir())):
-        raise InputError(f"{outdir} is in use", "Give --outdir a new or empty folder.")
-    require_intact(folder)
-    target = outdir or folder / "exports" / f"run-{recorded_run(folder)['run']}" / to
-    try:
-        target.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make {target}: {error.strerror}", "Give another place with --outdir.") from None
-    if to is Target.BILBY:
-        raise typer.Exit(
-            run_module("chirpcheck.export.bilby_results", [str(folder.absolute()), str(target.absolute())])
-        )
-    write_crate(folder, target, licence)
-    print(f"Wrote the RO-Crate {target}")
+    folder = run_path(folder, run)
+    target = outdir or find_run(folder).results / "exports" / f"run-{recorded_run(folder)['run']}" / to
+    require_unused(target)
+    require_intact(folder, "NOT prefix(path, 'records/')")
+    require_sealed(folder)
+    with filled(target) as scratch:
+        if to is Target.RO_CRATE:
+            write_crate(folder, scratch, licence)
+        elif status := run_module("chirpcheck.export.bilby_results", [str(folder.absolute()), str(scratch.absolute())]):
+            raise typer.Exit(status)
+        count = len(list(scratch.iterdir()))
+    print(f"Wrote the RO-Crate {target}" if to is Target.RO_CRATE else f"Wrote {count} bilby result files to {target}")

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from chirpcheck.artifacts.paths import CAMPAIGN
+from chirpcheck.commands.naming import RunOption
 from chirpcheck.commands.options import EngineOption, NextflowArguments, NextflowOption, WorkOption
 from chirpcheck.errors import InputError
 from chirpcheck.launch.commit import source_commit
@@ -19,10 +20,10 @@ from chirpcheck.launch.run.pipeline import Launch, run_pipeline
 from chirpcheck.launch.run.work import work_folder
 from chirpcheck.layout import PIPELINE
 from chirpcheck.runtime.task_environment import CPU_SETTINGS, inherited
-from chirpcheck.store.compare.reruns import record_rerun, recorded_run
+from chirpcheck.store.compare.reruns import record_rerun
 from chirpcheck.store.compare.runs import compare
-from chirpcheck.store.compare.summary import Summary
-from chirpcheck.store.database.files import SOURCE, SUMMARY
+from chirpcheck.store.database.files import SOURCE, run_path
+from chirpcheck.store.folder.runs import find_run, link_inputs, recorded_run
 from chirpcheck.store.show import print_comparison
 from chirpcheck.store.verify.folder import require_intact_inputs
 
@@ -44,14 +45,18 @@ def rerun(
     engine: EngineOption = None,
     work_dir: WorkOption = None,
     nextflow: NextflowOption = None,
+    run: RunOption = None,
 ) -> None:
     """Run a campaign again in a clean room, from its results folder alone, and compare."""
+    original = run_path(original, run)
     require_intact_inputs(original)
-    results = new_folder(outdir, original)
-    pipeline = PIPELINE if current else original.resolve() / SOURCE
+    results, facts = new_folder(outdir, find_run(original).results), recorded_run(original)
     work = work_folder(results, work_dir)
     shutil.rmtree(work, ignore_errors=True)  # a rerun reuses nothing, not even what a broken one finished
     with tempfile.TemporaryDirectory(dir=scratch_parent(results, work), prefix=".chirpcheck-rerun-") as scratch:
+        recorded = Path(scratch, "original")
+        link_inputs(original, recorded)
+        pipeline = PIPELINE if current else recorded / SOURCE
         installed = Path(scratch) if rebuild else home()
         installation = install(pipeline, installed, engine or engine_for(arguments or []))
         if installation.engine == Engine.NATIVE:
@@ -60,14 +65,14 @@ def rerun(
             pipeline=pipeline,
             installation=installation,
             nextflow=nextflow or nextflow_script(pipeline, installed),
-            campaign=original / CAMPAIGN,
+            campaign=recorded / CAMPAIGN,
             results=results,
             cache=None,
             work_parent=work_dir,
             parameters={
                 "clean_room": "true",
-                "sample": sample or Summary.read(original / SUMMARY).fingerprint.sample,
-                "commit": source_commit() if current else recorded_run(original)["commit"],
+                "sample": sample or facts["sample"],
+                "commit": source_commit() if current else facts["commit"],
             },
             arguments=arguments or [],
             environment=inherited(*SCHEDULER_SETTINGS, *CPU_SETTINGS) | {"HOME": scratch},

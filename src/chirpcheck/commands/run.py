@@ -46,6 +46,9 @@ def run(
         arguments=arguments or [],
     )
     run_pipeline(launch)
+    while (growth := read_summary(outdir).get("growth")) and growth["next"]:
+        print(f"Not settled yet: growing to {max(growth['next'].values()):,} {growth['of']} where they are needed.")
+        run_pipeline(launch)
     print_results(outdir)
     print(f"The report is {outdir / 'report.html'}")
     summary = read_summary(outdir)

@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+from chirpcheck.commands.naming import Folder, RunOption
+from chirpcheck.store.database.files import run_path
+
 
 class Format(StrEnum):
     TABLE = "table"
@@ -14,7 +17,7 @@ class Format(StrEnum):
 
 
 def sql(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    folder: Folder,
     query: Annotated[
         str | None, typer.Argument(help="SQL, or the name of a saved query. Leave it out to list those.")
     ] = None,
@@ -23,6 +26,7 @@ def sql(
         list[Path] | None,
         typer.Option(metavar="DIR", help="Another results folder; may be repeated. Rows gain a `folder` column."),
     ] = None,
+    run: RunOption = None,
 ) -> None:
     """Query the store, read-only."""
     from chirpcheck.store.query.output import print_csv, print_json, print_table
@@ -32,5 +36,5 @@ def sql(
         for name, text in saved_queries().items():
             print(f"{name:<22}{text.splitlines()[0].removeprefix('-- ')}")
         return
-    with prepared([folder, *(also or [])], query) as (connection, text):
+    with prepared([run_path(folder, run), *(also or [])], query) as (connection, text):
         {Format.TABLE: print_table, Format.CSV: print_csv, Format.JSON: print_json}[output](connection, text)

@@ -11,9 +11,11 @@ from rich.console import Console
 from rich.table import Table
 
 from chirpcheck.artifacts.paths import posterior_path
+from chirpcheck.artifacts.summary import read_summary
 from chirpcheck.errors import InputError
+from chirpcheck.launch.run.claim import PIPELINE_INFO, RUN_LOCK, is_running
 from chirpcheck.launch.run.display import describe, time_left
-from chirpcheck.launch.run.progress import PIPELINE_INFO, Progress, is_running, read_progress
+from chirpcheck.launch.run.progress import Progress, read_progress
 
 
 def status(results: Annotated[Path, typer.Argument(help="A results folder.")]) -> None:
@@ -28,10 +30,11 @@ def status(results: Annotated[Path, typer.Argument(help="A results folder.")]) -
     elif running:
         console.print("Running: planning.")
     elif has_summary:
+        read_summary(results)  # another program's is refused before anything is said
         console.print("Complete.")
         print_results(results)
         return
-    elif (results / PIPELINE_INFO).is_dir():
+    elif (results / RUN_LOCK).exists():
         console.print(f"Stopped before the plan was made. The logs are in {results / PIPELINE_INFO}.")
     else:
         raise InputError(f"{results} is not a results folder")

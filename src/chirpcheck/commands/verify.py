@@ -2,21 +2,24 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from chirpcheck.commands.naming import Folder
+from chirpcheck.store.database.files import run_path
+
 
 def verify(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    folder: Folder,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    run: Annotated[int | None, typer.Option(min=1, metavar="N", help="Check only this run.")] = None,
 ) -> None:
     """Hash every artifact again, and check that the summaries follow from the posteriors."""
     from chirpcheck.store.show import print_verification
     from chirpcheck.store.verify.folder import verify_folder
 
-    verification = verify_folder(folder)
+    verification = verify_folder(run_path(folder, run))
     if as_json:
         print(json.dumps(asdict(verification), indent=1))
     else:

@@ -2,14 +2,16 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from chirpcheck.commands.naming import Folder, RunOption
+from chirpcheck.store.database.files import run_path
+
 
 def why(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    folder: Folder,
     thing: Annotated[
         str,
         typer.Argument(
@@ -19,12 +21,13 @@ def why(
     ],
     everything: Annotated[bool, typer.Option("--all", help="Cut no list short.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    run: RunOption = None,
 ) -> None:
     """Trace a file, a recovery or a reported number back to its inputs, seeds and versions."""
     from chirpcheck.store.lineage.trace import lineage
     from chirpcheck.store.show import print_tree
 
-    tree = lineage(folder, thing, everything=everything)
+    tree = lineage(run_path(folder, run), thing, everything=everything)
     if as_json:
         print(json.dumps(asdict(tree), indent=1))
     else:

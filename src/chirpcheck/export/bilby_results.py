@@ -8,23 +8,28 @@ from pathlib import Path
 import bilby
 import numpy as np
 import pandas as pd
+from bilby.core.prior import DeltaFunction, Gaussian
 from numpy.typing import NDArray
 
-from chirpcheck.artifacts.paths import INPUTS
+from chirpcheck.artifacts.paths import INPUTS, PLAN
 from chirpcheck.artifacts.posterior import Posterior
-from chirpcheck.campaign.settings import Prior
+from chirpcheck.campaign.files import named_files
+from chirpcheck.campaign.recover import Analysis
 from chirpcheck.errors import ChirpcheckError, reported
 from chirpcheck.formats.priors.reader import load_prior
+from chirpcheck.infer.likelihood.splines import Splines
 from chirpcheck.numerics.weights import effective_size, resample
 from chirpcheck.store.database.connection import Connection, Row, open_store, rows
 from chirpcheck.store.database.quoting import literal
+from chirpcheck.store.folder.runs import Run, find_run
 
 Settings = dict[str, str]
 
 
 def export_bilby(folder: Path, target: Path) -> list[Path]:
     """Recoveries that failed or were not selected have no posterior, and so no file."""
-    written = []
+    written, run = [], find_run(folder)
+    analyses = _analyses(run)
     with open_store(folder) as store:
         units = rows(
             store,
@@ -34,11 +39,12 @@ def export_bilby(folder: Path, target: Path) -> list[Path]:
         for arm, name in file_names([unit["arm"] for unit in units]).items():
             query = f"SELECT key, value FROM settings WHERE arm = {literal(arm)} AND value NOTNULL"
             settings = dict(store.execute(query).fetchall())
-            priors = _priors(settings, folder)
+            priors = _priors(analyses[arm], run.results / INPUTS)
             for unit in (unit for unit in units if unit["arm"] == arm):
                 label = f"{name}_{unit['injection']}_{unit['repeat']}"
-                posterior = Posterior.read(folder / unit["posterior_path"])
+                posterior = Posterior.read(run.locate(unit["posterior_path"]))
                 result = _result(label, unit, posterior, priors, settings, _truth(store, unit))
+                result.meta_data["likelihood"] = _likelihood(analyses[arm])
                 written.append(target / f"{label}_result.json")
                 result.save_to_file(filename=str(written[-1]), extension="json", overwrite=True)
     return written
@@ -71,45 +77,54 @@ def _truth(store: Connection, unit: Row) -> dict[str, float]:
     return dict(store.execute(query).fetchall())
 
 
-def _priors(settings: Settings, folder: Path) -> bilby.gw.prior.CBCPriorDict:
-    prefix = "recover.prior.changes."
-    changes: dict[str, str | float] = {
-        key.removeprefix(prefix): value for key, value in settings.items() if key.startswith(prefix)
-    }
-    prior = Prior(file=settings.get("recover.prior.file"), changes=changes)
-    priors = load_prior(prior, folder / INPUTS, float(settings["segment.trigger_time"]), settings["cosmology"])
+def _analyses(run: Run) -> dict[str, Analysis]:
+    arms = json.loads(run.locate(PLAN).read_bytes())["arms"]
+    analyses = {arm["name"]: Analysis.model_validate(arm["analysis"]) for arm in arms}
+    for name in {name for analysis in analyses.values() for name in named_files(analysis)}:
+        run.locate(INPUTS / name)
+    return analyses
+
+
+def _priors(analysis: Analysis, inputs: Path) -> bilby.gw.prior.CBCPriorDict:
+    priors = load_prior(analysis.recover.prior, inputs, analysis.segment.trigger_time, analysis.cosmology)
     # One of bilby's own classes, since the file names the class that is to read it.
     tidal = any(name.startswith("lambda_") for name in priors)
-    return (bilby.gw.prior.BNSPriorDict if tidal else bilby.gw.prior.BBHPriorDict)(dict(priors))
+    kind = bilby.gw.prior.BNSPriorDict if tidal else bilby.gw.prior.BBHPriorDict
+    return kind(dict(priors) | _spline_priors(analysis, inputs))
 
 
-def _likelihood(settings: Settings) -> Row:
+def _spline_priors(analysis: Analysis, inputs: Path) -> dict[str, bilby.core.prior.Prior]:
+    """bilby holds the nodes' frequencies as fixed parameters, and its plots look for them among the samples."""
+    splines = Splines(analysis, sorted(analysis.detectors), inputs)
+    nodes = zip(splines.names, splines.mean.tolist(), splines.sd.tolist(), strict=True)
+    priors = {name: Gaussian(mean, sd, name) if sd else DeltaFunction(mean, name) for name, mean, sd in nodes}
+    for spline in splines.splines:
+        for name, frequency in zip(spline.names("frequency"), spline.prior.frequencies.tolist(), strict=True):
+            priors[name] = DeltaFunction(frequency, name)
+    return priors
+
+
+def _likelihood(analysis: Analysis) -> Row:
     """Under the keys of bilby's own likelihood, and PESummary's names for the band and the cosmology."""
-    segment = {
-        key.removeprefix("segment."): float(value) for key, value in settings.items() if key.startswith("segment.")
-    }
-    band = {"minimum_frequency": segment["f_low"], "maximum_frequency": segment["f_high"]}
-    waveform = {
-        "waveform_approximant": settings["recover.waveform.0.approximant"],
-        "reference_frequency": segment["f_ref"],
-    }
-    if modes := settings.get("recover.waveform.0.modes"):
-        waveform["mode_array"] = sorted({(ell, sign * m) for ell, m in json.loads(modes) for sign in (1, -1)})
-    prefix = "recover.waveform.0.options."
-    waveform |= {
-        key.removeprefix(prefix): json.loads(value) for key, value in settings.items() if key.startswith(prefix)
-    }
+    segment, first = analysis.segment, analysis.recover.waveform[0]
+    waveform: Row = {"waveform_approximant": first.approximant, "reference_frequency": segment.f_ref}
+    if first.modes:
+        waveform["mode_array"] = sorted({(ell, sign * m) for ell, m in first.modes for sign in (1, -1)})
+    band = {"minimum_frequency": segment.f_low, "maximum_frequency": segment.f_high}
     return {
-        "interferometers": {key.split(".")[1]: band for key in settings if key.startswith("detectors.")},
-        "waveform_arguments": waveform | band,
-        "duration": segment["duration"],
-        "sampling_frequency": segment["sample_rate"],
-        "start_time": segment["trigger_time"] + segment["post_trigger"] - segment["duration"],
-        "f_low": segment["f_low"],
-        "f_start": segment["f_low"],
-        "f_final": segment["f_high"],
-        "delta_f": 1 / segment["duration"],
-        "cosmology": settings["cosmology"],
+        "interferometers": {
+            name: {"minimum_frequency": each.f_low or segment.f_low, "maximum_frequency": each.f_high or segment.f_high}
+            for name, each in sorted(analysis.detectors.items())
+        },
+        "waveform_arguments": waveform | first.options | band,
+        "duration": segment.duration,
+        "sampling_frequency": segment.sample_rate,
+        "start_time": segment.start_time,
+        "f_low": segment.f_low,
+        "f_start": first.f_start or segment.f_low,
+        "f_final": segment.f_high,
+        "delta_f": 1 / segment.duration,
+        "cosmology": analysis.cosmology,
         "time_reference": "geocent",
         "reference_frame": "sky",
     } | {f"{name}_marginalization": False for name in ("time", "phase", "distance")}
@@ -118,7 +133,8 @@ def _likelihood(settings: Settings) -> Row:
 def _result(
     label: str, unit: Row, posterior: Posterior, priors: bilby.core.prior.PriorDict, settings: Settings, truth: Row
 ) -> bilby.gw.result.CBCResult:
-    weighted = pd.DataFrame(posterior.samples).rename(columns={"weight": "weights"})
+    nodes = {name: priors[name].peak for name in priors.fixed_keys if "_frequency_" in name}
+    weighted = pd.DataFrame(dict(posterior.samples) | nodes).rename(columns={"weight": "weights"})
     chosen = equal_weight_rows(posterior.samples["weight"], int(unit["posterior_sha256"][:15], 16))
     samples = weighted.drop(columns="weights").iloc[chosen].reset_index(drop=True)
     diagnostics = posterior.diagnostics
@@ -140,7 +156,6 @@ def _result(
         num_likelihood_evaluations=diagnostics.likelihood_calls,
         use_ratio=True,
         meta_data={
-            "likelihood": _likelihood(settings),
             "chirpcheck": origin | {"diagnostics": diagnostics.model_dump_json(), "settings": json.dumps(settings)},
         },
     )
@@ -149,7 +164,5 @@ def _result(
 if __name__ == "__main__":
     with reported():
         bilby.core.utils.logger.setLevel("ERROR")
-        files = export_bilby(Path(sys.argv[1]), Path(sys.argv[2]))
-        if not files:
-            raise ChirpcheckError("No recovery of the newest run has a posterior, so there is nothing to export.")
-        print(f"Wrote {len(files)} bilby result files to {sys.argv[2]}")
+        if not export_bilby(Path(sys.argv[1]), Path(sys.argv[2])):
+            raise ChirpcheckError("No recovery of this run has a posterior, so there is nothing to export.")

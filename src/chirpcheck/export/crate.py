@@ -1,7 +1,6 @@
-"""A results folder as a Workflow Run RO-Crate (profile 0.5, on RO-Crate 1.1)."""
+"""One run as a Workflow Run RO-Crate (profile 0.5, on RO-Crate 1.1)."""
 
 import json
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
@@ -10,8 +9,9 @@ from urllib.parse import quote
 
 from chirpcheck.artifacts.paths import CAMPAIGN
 from chirpcheck.artifacts.record import FileDigest
+from chirpcheck.export.extract import extract_run
 from chirpcheck.store.database.connection import STORE, Connection, Row, open_store, rows
-from chirpcheck.store.database.files import CRATE_METADATA, KEPT_FOR_GOOD, SOURCE, SUMMARY
+from chirpcheck.store.database.files import CRATE_METADATA, SOURCE, SUMMARY
 
 WORKFLOW = f"{SOURCE}/main.nf"
 WORKFLOW_PROFILE = "https://w3id.org/workflowhub/workflow-ro-crate/1.0"
@@ -31,14 +31,15 @@ MEDIA_TYPES = {
     ".png": "image/png",
     ".svg": "image/svg+xml",
     ".yaml": "application/yaml",
-} | dict.fromkeys((".config", ".nf", ".prior", ".py", ".sql", ".txt"), "text/plain")
+} | dict.fromkeys((".config", ".nf", ".prior", ".py", ".sql", ".tex", ".txt"), "text/plain")
 
 
 def write_crate(folder: Path, target: Path, licence: str) -> None:
-    """The crate is a results folder too, so `verify` and `rerun` work on it. Nextflow's own reports are left out."""
-    with open_store(folder) as store:
-        [run] = rows(store, "FROM runs ORDER BY run DESC LIMIT 1")
-        files = _files(store, folder)
+    """The crate is a results folder too, so `verify` and `rerun` work on it."""
+    extract_run(folder, target)
+    with open_store(target) as store:
+        [run] = rows(store, "FROM runs")
+        files = [*rows(store, "FROM artifacts ORDER BY path"), FileDigest.of(target, Path(STORE)).model_dump()]
         paths = {file["path"] for file in files}
         tasks = list(_tasks(store, paths))
         graph = [
@@ -48,29 +49,12 @@ def write_crate(folder: Path, target: Path, licence: str) -> None:
             *(_file(file) for file in files),
             *tasks,
         ]
-    for path in paths:
-        (target / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(folder / path, target / path)
     merged: dict[str, Row] = {}
     for entity in graph:
         merged[entity["@id"]] = entity | merged.get(entity["@id"], {})
     context = ["https://w3id.org/ro/crate/1.1/context", "https://w3id.org/ro/terms/workflow-run/context"]
     document = {"@context": context, "@graph": list(merged.values())}
     (target / CRATE_METADATA).write_text(json.dumps(document, indent=1), encoding="utf-8")
-
-
-def _files(store: Connection, folder: Path) -> list[Row]:
-    """The newest run's artifacts, what earlier runs left for good, and the store."""
-    kept = " OR ".join(f"prefix(path, '{prefix}')" for prefix in KEPT_FOR_GOOD)
-    found = rows(
-        store,
-        f"""SELECT DISTINCT ON (path) path, sha256, bytes, stage, newest FROM (
-            SELECT *, true AS newest FROM artifacts
-            UNION ALL BY NAME SELECT *, false AS newest FROM history.job_files WHERE direction = 'output' AND ({kept})
-        ) ORDER BY path, newest DESC""",
-    )
-    present = [file for file in found if (folder / file["path"]).is_file()]
-    return [*present, FileDigest.of(folder, Path(STORE)).model_dump() | {"stage": "record", "newest": True}]
 
 
 def _link(identifier: str) -> Row:
@@ -138,8 +122,8 @@ def _workflow(store: Connection, run: Row, paths: set[str]) -> Iterator[Row]:
 
 
 def _run(run: Row, files: list[Row]) -> Row:
-    newest = [file["path"] for file in files if file["newest"] and not file["path"].startswith(f"{SOURCE}/")]
-    given = {path for path in newest if path == str(CAMPAIGN) or path.startswith("inputs/files/")}
+    paths = [file["path"] for file in files if not file["path"].startswith(f"{SOURCE}/")]
+    given = {path for path in paths if path == str(CAMPAIGN) or path.startswith("inputs/files/")}
     return {
         "@id": "#run",
         "@type": "CreateAction",
@@ -150,7 +134,7 @@ def _run(run: Row, files: list[Row]) -> Row:
         "endTime": _time(run["recorded"]),
         "actionStatus": "http://schema.org/CompletedActionStatus",
         "object": [_link(quote(path)) for path in sorted(given)],
-        "result": [_link(quote(path)) for path in newest if path not in given],
+        "result": [_link(quote(path)) for path in paths if path not in given],
     } | ({"containerImage": _link("#image")} if run["container_engine"] else {})
 
 

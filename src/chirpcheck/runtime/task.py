@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from chirpcheck.artifacts.record import FileDigest, JobRecord, TaskRecord
+from chirpcheck.artifacts.redact import redact_paths
 from chirpcheck.runtime.journal import Journal
 from chirpcheck.runtime.task_environment import cpu_features, processor
 from chirpcheck.runtime.usage import cpu_seconds, peak_memory_bytes
@@ -77,7 +78,7 @@ def run_job(root: Path, job: Job, worker: Worker, index: int) -> JobRecord:
     return JobRecord(
         key=job.key,
         status="done" if error is None else "failed",
-        error=error,
+        error=error and redact_paths(error.replace(f"{root}/", "")),  # it goes into the tables and the report
         cpu_seconds=outcome.cpu_seconds,
         seeds=job.seeds,
         inputs=digests(root, job.inputs),

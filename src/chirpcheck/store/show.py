@@ -19,9 +19,13 @@ STYLES = {"identical": "bold green", "consistent": "bold yellow", "different": "
 LINES = 8
 
 
+def printable(line: str) -> str:
+    """Names come from users, so no control character may act."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+
+
 def _text(line: str, style: str = "") -> Text:
-    """Names come from users, so neither markup nor a control character may act."""
-    return Text("".join(char if char.isprintable() else ascii(char)[1:-1] for char in line), style=style)
+    return Text(printable(line), style=style)
 
 
 def _print(line: str, style: str = "") -> None:

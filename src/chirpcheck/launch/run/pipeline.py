@@ -4,19 +4,20 @@ import json
 import os
 import shutil
 import signal
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 
 from chirpcheck.errors import ChirpcheckError, InputError
-from chirpcheck.launch.install.home import exclusive
 from chirpcheck.launch.install.installation import Installation
+from chirpcheck.launch.run.claim import PIPELINE_INFO, claimed
 from chirpcheck.launch.run.display import Display
 from chirpcheck.launch.run.process import supervise
-from chirpcheck.launch.run.progress import PIPELINE_INFO, is_running
 from chirpcheck.launch.run.work import clear, is_plain, work_folder
+from chirpcheck.runtime.refusal import REFUSAL, read_refusal
 from chirpcheck.runtime.source_copy import cached_source
 from chirpcheck.runtime.usage import cpu_seconds
 
@@ -51,12 +52,11 @@ def from_anywhere(arguments: Sequence[str]) -> list[str]:
     return [str(Path(word).absolute()) if flag in TAKES_A_FILE else word for flag, word in pairwise(["", *arguments])]
 
 
-def command(launch: Launch, work: Path) -> list[str]:
+def command(launch: Launch, work: Path, log: Path) -> list[str]:
     cache = launch.cache.resolve() if launch.cache else None
     if cache is None or not is_plain(cache) or not os.access(cache if cache.exists() else cache.parent, os.W_OK):
         cache = work / "cache"
     given = {"campaign": launch.campaign.absolute(), "outdir": launch.results, "cache": cache, **launch.parameters}
-    log = launch.results / PIPELINE_INFO / "nextflow.log"
     return [
         *(str(launch.nextflow), "-log", str(log), "run", str(cached_source(launch.pipeline, cache) / "main.nf")),
         *(f"--{name}={value}" for name, value in given.items() if value is not None),
@@ -78,58 +78,41 @@ def failure(status: int, output: Path, results: Path, work: Path) -> ChirpcheckE
     return ChirpcheckError(f"the pipeline failed. {resume} Its logs are in {results / PIPELINE_INFO}.\n{cause.strip()}")
 
 
-@contextmanager
-def claimed(results: Path) -> Iterator[None]:
-    """Keep other runs out of the folder. Bad input leaves no new folder behind."""
-
-    def refuse() -> None:
-        raise InputError(f"another run is writing to {results}; `chirpcheck status` shows its progress")
-
-    is_new = not results.exists()
-    try:
-        (results / PIPELINE_INFO).mkdir(parents=True, exist_ok=True)
-        (results / PIPELINE_INFO / "launch.lock").touch()
-    except OSError as error:
-        raise InputError(f"cannot write to {results} ({error.strerror})", "choose another --outdir") from error
-    with exclusive(results / PIPELINE_INFO / "launch.lock", refuse):
-        if is_running(results):
-            refuse()
-        try:
-            yield
-        except InputError:
-            if is_new:
-                shutil.rmtree(results)
-            raise
-
-
 def run_pipeline(launch: Launch) -> None:
     """`launch.results` is an absolute path."""
     with claimed(launch.results):
         work = work_folder(launch.results, launch.work_parent)
-        is_new = not work.exists()
         work.mkdir(parents=True, exist_ok=True, mode=0o755)
         if work.stat().st_uid != os.getuid():
             raise InputError(f"the work folder {work} belongs to another user", "name another with --work-dir")
-        refusal, output = work / "refusal.txt", launch.results / PIPELINE_INFO / "output.txt"
+        display, refusal = Display(launch.results), work / REFUSAL
+        stamp, logs = f"{display.opened.astimezone():%Y%m%d-%H%M%S-%f}"[:-3], launch.results / PIPELINE_INFO
+        log, output = logs / f"nextflow-{stamp}.log", logs / f"output-{stamp}.txt"
         refusal.unlink(missing_ok=True)
         launch.installation.save(work / "setup.json")
         environment = {
             **launch.environment,
+            "CHIRPCHECK_CAMPAIGN": str(launch.campaign),
             "CHIRPCHECK_REFUSAL": str(refusal),
             "CHIRPCHECK_SETUP": str(work / "setup.json"),
             "NXF_ANSI_LOG": "false",
             "NXF_DISABLE_PARAMS_TYPE_DETECTION": "true",
             "NXF_WORK": str(work / "tasks"),
         }
-        display = Display(launch.results)
         with display.bar:
-            status = supervise(command(launch, work), work, environment, output, display.update)
-        if refusal.exists() and (message := refusal.read_text(encoding="utf-8")):
-            if is_new:
-                shutil.rmtree(work, ignore_errors=True)
-            raise InputError(message.replace(f"{Path.cwd()}/", ""))
+            status = supervise(command(launch, work, log), work, environment, output, display.update)
+        if refused := read_refusal(refusal):
+            clear(work)
+            raise refused
         if status:
             raise failure(status, output, launch.results, work)
         clear(work)
-        usage = {"started": display.opened.isoformat(), "cpu_seconds": cpu_seconds()}
-        (launch.results / USAGE).write_text(json.dumps(usage))
+        write_usage(launch.results / USAGE, display.opened)
+
+
+def write_usage(path: Path, started: datetime) -> None:
+    """Never over another program's file of that name."""
+    usage = {"started": started.isoformat(), "cpu_seconds": cpu_seconds()}
+    with suppress(ValueError, TypeError, OSError):
+        if not os.path.lexists(path) or list(json.loads(path.read_bytes())) == list(usage):
+            path.write_text(json.dumps(usage))

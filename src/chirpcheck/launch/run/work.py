@@ -10,6 +10,8 @@ from chirpcheck.errors import InputError
 from chirpcheck.hashing import content_key
 from chirpcheck.launch.install.home import home
 
+WORK = ".chirpcheck-work"
+
 
 def is_plain(path: Path) -> bool:
     """Nextflow passes the paths of the pipeline and the work folder to the shell unquoted."""
@@ -24,7 +26,7 @@ def work_folder(results: Path, parent: Path | None) -> Path:
             raise InputError(f"tasks cannot run in {parent.resolve()}", "choose a path without spaces or punctuation")
         return parent.resolve() / name
     if is_plain(results):
-        return results / ".work"  # on a cluster, this is where nodes can surely reach
+        return results / WORK  # on a cluster, this is where nodes can surely reach
     for folder in (home().resolve(), Path(tempfile.gettempdir()).resolve()):
         if is_plain(folder) and os.access(folder, os.W_OK):
             return folder / name

@@ -62,7 +62,7 @@ def _settings(a: Fingerprint, b: Fingerprint) -> Iterator[Change]:
     arms: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     common = [arm for arm in a.settings if arm in b.settings]
     for arm in common:
-        for change in differing(a.settings[arm], b.settings[arm]):
+        for change in differing(_stated(a.settings[arm], b.settings[arm]), _stated(b.settings[arm], a.settings[arm])):
             arms[change].append(arm)
     for (key, before, after), names in arms.items():
         everywhere = names == [""] or len(names) == len(common) - 1
@@ -71,6 +71,11 @@ def _settings(a: Fingerprint, b: Fingerprint) -> Iterator[Change]:
     for arm in sorted(a.settings.keys() ^ b.settings.keys()):
         before, after = ("present", ABSENT) if arm in a.settings else (ABSENT, "present")
         yield Change("setting", "plan", f"arm {arm}", before, after)
+
+
+def _stated(own: Mapping[str, str | None], other: Mapping[str, str | None]) -> dict[str, str | None]:
+    """A setting that only one release has is no change while it is empty."""
+    return {key: value for key, value in own.items() if key in other or value not in ("[]", "{}", "false")}
 
 
 def _seeds(a: Fingerprint, b: Fingerprint) -> Iterator[Change]:

@@ -1,4 +1,4 @@
-"""What `rerun` reads from the original's store, and writes into the new one."""
+"""What `rerun` writes into the new store."""
 
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -6,18 +6,13 @@ from pathlib import Path
 
 from chirpcheck.hashing import file_sha256
 from chirpcheck.store.compare.runs import Comparison
-from chirpcheck.store.database.connection import Row, find_store, open_store, rows
+from chirpcheck.store.database.connection import Row, find_store
 from chirpcheck.store.database.files import SUMMARY
 from chirpcheck.store.database.load import utc
 from chirpcheck.store.database.writing import draft_store
+from chirpcheck.store.folder.runs import find_run, recorded_run
 
 DIVERGENCES_KEPT = 100
-
-
-def recorded_run(folder: Path) -> Row:
-    """The newest row of `runs`."""
-    with open_store(folder) as store:
-        return rows(store, "FROM runs ORDER BY run DESC LIMIT 1")[0]
 
 
 def record_rerun(new: Path, original: Path, comparison: Comparison, options: Row) -> None:
@@ -25,7 +20,7 @@ def record_rerun(new: Path, original: Path, comparison: Comparison, options: Row
         "run": recorded_run(new)["run"],
         "compared": utc(datetime.now(UTC)),
         "original": original.resolve(),
-        "original_summary_sha256": file_sha256(original / SUMMARY),
+        "original_summary_sha256": file_sha256(find_run(original).locate(SUMMARY)),
         "outcome": comparison.outcome,
         "first_stage": comparison.first_stage,
         "options": options,

@@ -11,9 +11,10 @@ from chirpcheck.store.compare.changes import Change, changes, machine_changes
 from chirpcheck.store.compare.consistency import Consistency, judge
 from chirpcheck.store.compare.summary import Fingerprint, Recovery, Summary
 from chirpcheck.store.database.connection import STORE, column, connect, open_store, rows
-from chirpcheck.store.database.files import SUMMARY
+from chirpcheck.store.database.files import SUMMARY, named_run
 from chirpcheck.store.database.quoting import parquet_source
 from chirpcheck.store.database.settings import STAGES, flatten
+from chirpcheck.store.folder.runs import find_run
 from chirpcheck.store.verify.integrity import check_files
 
 Outcome = Literal["identical", "consistent", "different"]
@@ -46,47 +47,47 @@ class Comparison:
 
 @dataclass(frozen=True)
 class _Side:
-    path: Path
     summary: Summary
     damage: list[Divergence] = field(default_factory=list)
-    tables: dict[str, str] = field(default_factory=dict)
+    tables: dict[str, tuple[str, Path]] = field(default_factory=dict)
     machines: dict[str, str] = field(default_factory=dict)
 
 
 def compare(original: Path, new: Path) -> Comparison:
-    """Each is a results folder or a saved summary.json."""
+    """Each is a results folder, one of its runs, or a saved summary.json."""
     return _compare(_read(original), _read(new))
 
 
 def compare_summaries(original: Summary, new: Summary) -> Comparison:
-    return _compare(_Side(Path(), original), _Side(Path(), new))
+    return _compare(_Side(original), _Side(new))
 
 
 def _read(path: Path) -> _Side:
-    if not path.exists():
+    if not named_run(path)[0].exists():
         raise InputError(f"{path} does not exist", f"Give a results folder or a saved {SUMMARY}.")
-    if not path.is_dir():
-        return _Side(path, Summary.read(path))
-    summary = Summary.read(path / SUMMARY)
-    if not (path / STORE).exists():
-        return _Side(path, summary)
+    if path.exists() and not path.is_dir():
+        return _Side(Summary.read(path))
+    run = find_run(path)
+    if not (run.results / STORE).exists():
+        return _Side(Summary.read(run.folder / SUMMARY))
+    summary = Summary.read(run.locate(SUMMARY))
     with open_store(path) as store:
         # A summary speaks for the files as they were made, so the files are hashed again.
         damage = [
             Divergence(
                 finding.stage if finding.stage in STAGES else "plan",
-                f"{path / finding.path} {'is missing' if finding.problem == 'missing' else 'has been altered'}",
+                f"{run.results / finding.path} {'is missing' if finding.problem == 'missing' else 'has been altered'}",
                 material=True,
                 altered=True,
             )
-            for finding in check_files(store, path, "path NOT LIKE 'records/%'")
+            for finding in check_files(store, run, "path NOT LIKE 'records/%'")
         ]
         tables = rows(store, "SELECT path, sha256 FROM artifacts WHERE path LIKE 'tables/%.parquet'")
         machines = {
             name: "; ".join(column(store, f"SELECT DISTINCT {name} FROM tasks WHERE stage = 'recover' ORDER BY 1"))
             for name in ("cpu_model", "cpu_features")
         }
-    return _Side(path, summary, damage, {row["path"]: row["sha256"] for row in tables}, machines)
+    return _Side(summary, damage, {row["path"]: (row["sha256"], run.locate(row["path"])) for row in tables}, machines)
 
 
 def _compare(a: _Side, b: _Side) -> Comparison:
@@ -177,11 +178,12 @@ def _judge(pairs: list[tuple[Recovery, Recovery]], periods: dict[str, float]) ->
 
 def _tables(a: _Side, b: _Side) -> Iterator[Divergence]:
     for path in sorted(a.tables.keys() & b.tables.keys()):
-        if a.tables[path] != b.tables[path]:
+        digests, files = zip(a.tables[path], b.tables[path], strict=True)
+        if digests[0] != digests[1]:
             # Keys change with the source even where no number does.
             query = "SELECT COLUMNS(lambda name: name <> 'posterior') FROM {}"
-            with connect() as connection:
-                first, second = (rows(connection, query.format(parquet_source(side.path / path))) for side in (a, b))
+            with connect(files) as connection:
+                first, second = (rows(connection, query.format(parquet_source(file))) for file in files)
             yield from _numbers("residual" if path in MEASURED_TABLES else "summarise", path, first, second)
 
 

@@ -1,6 +1,9 @@
-"""Opening a store, and bringing one of an earlier format up to date."""
+"""Opening a store, and bringing one of an earlier format up to date.
 
-from collections.abc import Iterator
+A store's views and macros are SQL that its last writer chose, so every connection can read only the files named for it.
+"""
+
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,10 +13,10 @@ from duckdb import DuckDBPyConnection as Connection
 
 from chirpcheck.errors import ChirpcheckError, InputError
 from chirpcheck.layout import PIPELINE
-from chirpcheck.store.database.quoting import identifier, literal
-from chirpcheck.store.database.seal import is_sealed
+from chirpcheck.store.database.files import STORE as STORE
+from chirpcheck.store.database.files import is_inside, named_run
+from chirpcheck.store.database.quoting import file_literal, identifier, literal
 
-STORE = "provenance.duckdb"
 SQL = PIPELINE / "provenance"
 MIGRATIONS = sorted((SQL / "migrations").glob("*.sql"))
 """The n-th file turns format n - 1 into format n."""
@@ -22,22 +25,41 @@ Row = dict[str, Any]
 
 
 class DamagedStoreError(ChirpcheckError):
-    def __init__(self, store: Path, cause: Exception) -> None:
-        super().__init__(
-            f"{store} is damaged, or is no chirpcheck store ({first_line(cause)}). Restore it from a copy, or move it "
-            "away and run the campaign again, which builds a new one from records/ and redoes no recovery."
-        )
+    pass
 
 
-def first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]
+def damaged(store: Path, cause: Exception) -> DamagedStoreError:
+    first_line = str(cause).partition("\n")[0]
+    reason = f"is damaged, or is no chirpcheck store ({first_line})"
+    if isinstance(cause, duckdb.PermissionException):
+        reason = "has been altered to read a file other than its posteriors, which is not allowed"
+    return DamagedStoreError(
+        f"{store} {reason}",
+        "Restore it from a copy, or move it away and run the campaign again, which builds a new one from records/ "
+        "and redoes no recovery.",
+    )
 
 
-def connect() -> Connection:
-    """An empty database that needs no network and spills no files into the working directory."""
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+def connect(readable: Iterable[Path] | None = None, scratch: Path | None = None) -> Connection:
+    """An empty database that needs no network and spills only to `scratch`. With `readable` it opens nothing else."""
+    spill = str(scratch / "spill") if scratch else ""
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": spill})
     connection.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
+    if readable is not None:
+        paths = [path.absolute() for path in [*readable, *([scratch] if scratch else [])]]
+        # DuckDB checks both a pattern and the files that it fits.
+        folders = ", ".join(f"{literal(path)}, {file_literal(path)}" for path in paths if path.is_dir())
+        files = ", ".join(f"{literal(path)}, {file_literal(path)}" for path in paths if not path.is_dir())
+        connection.execute(
+            f"SET allowed_directories = [{folders}]; SET allowed_paths = [{files}]; SET enable_external_access = false"
+        )
     return connection
+
+
+def readable_by(store: Path) -> list[Path]:
+    """The store, the logs that DuckDB looks for beside it, and the posteriors."""
+    logs = [store.with_name(f"{store.name}.wal{ending}") for ending in ("", ".checkpoint", ".recovery")]
+    return [store, *(path for path in (*logs, store.with_name("posteriors")) if is_inside(path, store.parent))]
 
 
 def rows(connection: Connection, query: str) -> list[Row]:
@@ -57,8 +79,8 @@ def run_script(connection: Connection, name: str, **variables: str) -> None:
 
 
 def find_store(folder: Path) -> Path:
-    """The store of a results folder. The store's own path is accepted too."""
-    store = folder if folder.is_file() and folder.suffix == ".duckdb" else folder / STORE
+    """The store of a results folder, or of one of its runs. The store's own path is accepted too."""
+    store = folder if folder.is_file() and folder.suffix == ".duckdb" else named_run(folder)[0] / STORE
     if not store.is_file():
         raise InputError(f"{folder} holds no {STORE}", "Give the --outdir of a run that has finished.")
     return store
@@ -68,15 +90,15 @@ def attach_file(connection: Connection, store: Path, name: str) -> int:
     """Attach a store as it is, read-only, and return its format."""
     try:
         connection.execute(f"ATTACH {literal(store.absolute())} AS {name} (TYPE duckdb, READ_ONLY)")
-        [version] = column(connection, f"SELECT version FROM {name}.history.format")
-    except (duckdb.Error, ValueError) as error:
+        [version] = map(int, column(connection, f"SELECT version::UINTEGER FROM {name}.history.format"))
+    except (duckdb.Error, ValueError, TypeError) as error:
         raise _refusal(store, error) from None
     if version > len(MIGRATIONS):
         raise InputError(
             f"{store} has format {version}, and this chirpcheck reads up to format {len(MIGRATIONS)}",
             "A newer release wrote it: upgrade chirpcheck.",
         )
-    return int(version)
+    return version
 
 
 def _refusal(store: Path, error: Exception) -> ChirpcheckError:
@@ -86,7 +108,7 @@ def _refusal(store: Path, error: Exception) -> ChirpcheckError:
         return InputError(f"You have no permission to read {store}.")
     if "newer version of DuckDB" in str(error):
         return InputError(f"A newer release wrote {store}: upgrade chirpcheck and DuckDB.")
-    return DamagedStoreError(store, error)
+    return damaged(store, error)
 
 
 def migrate(connection: Connection, version: int) -> None:
@@ -96,17 +118,23 @@ def migrate(connection: Connection, version: int) -> None:
     connection.execute(f"DELETE FROM history.format; INSERT INTO history.format VALUES ({len(MIGRATIONS)})")
 
 
+def tables_by_run(connection: Connection, database: str) -> dict[str, bool]:
+    """Each table of `history`, as SQL, and whether it has a `run` column."""
+    found = connection.execute(
+        "SELECT table_name, bool_or(column_name = 'run') FROM duckdb_columns() "
+        f"WHERE database_name = {literal(database)} AND schema_name = 'history' GROUP BY ALL ORDER BY ALL"
+    )
+    return {identifier(table): by_run for table, by_run in found.fetchall()}
+
+
 def create_views(connection: Connection) -> None:
-    for table in column(
-        connection,
-        "SELECT table_name FROM duckdb_columns() "
-        "WHERE database_name = current_database() AND schema_name = 'history' AND column_name = 'run'",
-    ):
-        name = identifier(table)
-        connection.execute(
-            f"CREATE OR REPLACE VIEW {name} AS SELECT * EXCLUDE (run) FROM history.{name} "
-            "WHERE run = (SELECT max(run) FROM history.runs)"
-        )
+    [database] = column(connection, "SELECT current_database()")
+    for name, by_run in tables_by_run(connection, database).items():
+        if by_run:
+            connection.execute(
+                f"CREATE OR REPLACE VIEW {name} AS SELECT * EXCLUDE (run) FROM history.{name} "
+                "WHERE run = (SELECT max(run) FROM history.runs)"
+            )
     run_script(connection, "views.sql")
 
 
@@ -115,33 +143,51 @@ def copy_into(connection: Connection, store: Path, target: str) -> None:
     version = attach_file(connection, store, "original")
     try:
         connection.execute(f"USE original; COPY FROM DATABASE original TO {target}; USE {target}; DETACH original")
+        migrate(connection, version)
+        create_views(connection)
     except duckdb.Error as error:
-        raise DamagedStoreError(store, error) from None
-    migrate(connection, version)
-    create_views(connection)
+        raise damaged(store, error) from None
 
 
-def attach(connection: Connection, store: Path, name: str) -> None:
-    """Attach a store for reading. One of an earlier format is migrated in memory; its file never changes."""
-    if attach_file(connection, store, name) < len(MIGRATIONS):
-        connection.execute(f"DETACH {name}; ATTACH ':memory:' AS {name}")
-        copy_into(connection, store, name)
+def run_numbers(store: Path, asked: int | None = None) -> list[int]:
+    """In order. They must include `asked`."""
+    with connect(readable_by(store)) as connection:
+        attach_file(connection, store, "store")
+        try:
+            numbers = column(connection, "SELECT run::INTEGER FROM store.history.runs WHERE run NOTNULL ORDER BY 1")
+        except duckdb.Error as error:
+            raise damaged(store, error) from None
+    if not numbers:
+        raise damaged(store, ValueError("it holds no run"))
+    if asked is not None and asked not in numbers:
+        raise InputError(f"{store.parent} has no run {asked}", f"Its runs are {', '.join(map(str, numbers))}.")
+    return numbers
+
+
+def attach(connection: Connection, folder: Path, name: str) -> None:
+    """Attach a store for reading, as it stood after the run that `folder` names. Its file never changes."""
+    store, (_, run) = find_store(folder), named_run(folder)
+    is_earlier = run is not None and run != run_numbers(store, run)[-1]
+    whole = f"{name}_whole" if is_earlier else name
+    if attach_file(connection, store, whole) < len(MIGRATIONS):
+        connection.execute(f"DETACH {whole}; ATTACH ':memory:' AS {whole}")
+        copy_into(connection, store, whole)
+    if is_earlier:
+        connection.execute(f"ATTACH ':memory:' AS {name}; USE {name}; CREATE SCHEMA history")
+        for table, by_run in tables_by_run(connection, whole).items():
+            until = f"WHERE run <= {run}" if by_run else ""
+            connection.execute(f"CREATE VIEW history.{table} AS FROM {whole}.history.{table} {until}")
+        create_views(connection)
 
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Connection]:
+    """The views show the run that `folder` names."""
     store = find_store(folder)
-    with connect() as connection:
-        attach(connection, store, "store")
-        connection.execute("USE store")
+    with connect(readable_by(store)) as connection:
         try:
+            attach(connection, folder, "store")
+            connection.execute("USE store")
             yield connection
-        except duckdb.Error as error:
-            blame_damage(store, error)
-            raise
-
-
-def blame_damage(store: Path, error: duckdb.Error) -> None:
-    """DuckDB meets a damaged block only when a query reads it."""
-    if not isinstance(error, duckdb.ProgrammingError | duckdb.DataError) and not is_sealed(store):
-        raise DamagedStoreError(store, error) from None
+        except duckdb.Error as error:  # DuckDB meets a damaged block or an altered view only when a query reads it
+            raise damaged(store, error) from error

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from chirpcheck.artifacts import paths
 from chirpcheck.artifacts.record import RECORDS, TaskRecord
+from chirpcheck.artifacts.redact import redact_addresses
 from chirpcheck.errors import ChirpcheckError
 from chirpcheck.store.database.connection import Row, column, run_script
 from chirpcheck.store.database.quoting import identifier, literal, parquet_source
-from chirpcheck.store.database.redact import redact_addresses
 from chirpcheck.store.database.settings import setting_rows
 from chirpcheck.store.database.versions import installed_versions
 from chirpcheck.store.database.writing import Draft
@@ -21,14 +21,17 @@ OWN_TABLES = frozenset(
 )
 
 
-def add_run(draft: Draft, root: Path, facts: Row, own_task: TaskRecord) -> None:
-    """`facts` are columns of `runs`. The inputs of `own_task` are the files of the whole campaign."""
-    [run] = column(draft.connection, "SELECT coalesce(max(run), 0) + 1 FROM history.runs")
+def add_run(draft: Draft, root: Path, run: int, facts: Row, own_task: TaskRecord, present: Iterable[str]) -> None:
+    """`facts` are columns of `runs`. The inputs of `own_task` are the files of the whole campaign.
+
+    `present` are the artifacts that the results folder holds: a record may outlive what it made.
+    """
     draft.connection.execute(f"SET VARIABLE run = {run}")
-    draft.insert("runs", [facts | _add_plan(draft, root, run) | {"run": run}])
+    draft.insert("runs", [facts | _add_plan(draft, root, run) | {"run": run, "files": "kept"}])
     draft.insert("versions", _in_run(run, [*installed_versions(), *_tool_versions(facts)]))
     _add_tasks(draft, run, root, own_task)
-    run_script(draft.connection, "build/artifacts.sql", record_task=literal(own_task.task_id))
+    listed = draft.spool({"path": path} for path in present)
+    run_script(draft.connection, "build/artifacts.sql", record_task=literal(own_task.task_id), present_file=listed)
     for table in sorted((root / "tables").glob("*.parquet")):
         _add_table(draft, run, table)
     run_script(draft.connection, "build/recoveries.sql")

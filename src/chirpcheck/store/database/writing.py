@@ -6,7 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from chirpcheck.store.database.connection import STORE, Connection, Row, connect, copy_into, create_views, migrate, rows
+import duckdb
+
+from chirpcheck.store.database.connection import (
+    STORE,
+    Connection,
+    Row,
+    connect,
+    copy_into,
+    create_views,
+    damaged,
+    migrate,
+    readable_by,
+    rows,
+)
 from chirpcheck.store.database.publish import publish
 from chirpcheck.store.database.quoting import file_literal, literal
 from chirpcheck.store.database.seal import seal
@@ -40,20 +53,25 @@ class Draft:
 
 
 @contextmanager
-def draft_store(previous: Path | None, publish_to: Path) -> Iterator[Draft]:
+def draft_store(previous: Path | None, publish_to: Path, readable: Iterable[Path] = ()) -> Iterator[Draft]:
     """A copy of `previous`, or an empty store. If the block succeeds, it replaces the store of `publish_to`."""
     with TemporaryDirectory(prefix="chirpcheck-store-") as name:
         scratch = Path(name)
-        with connect() as connection:
+        with connect([*readable, *(readable_by(previous) if previous else [])], scratch) as connection:
             connection.execute(
-                f"SET temp_directory = {literal(scratch / 'spill')}; SET memory_limit = '{MEMORY_LIMIT}'; "
-                f"SET threads = 1; ATTACH {literal(scratch / STORE)} AS draft ({FILE_OPTIONS}); USE draft"
+                f"SET memory_limit = '{MEMORY_LIMIT}'; SET threads = 1; "
+                f"ATTACH {literal(scratch / STORE)} AS draft ({FILE_OPTIONS}); USE draft"
             )
             if previous:
                 copy_into(connection, previous, "draft")
             else:
                 migrate(connection, 0)
-            yield Draft(connection, scratch)
+            try:
+                yield Draft(connection, scratch)
+            except (duckdb.PermissionException, duckdb.BinderException) as error:  # from macros that came with a copy
+                if previous:
+                    raise damaged(previous, error) from error
+                raise
             create_views(connection)
             connection.execute("CHECKPOINT draft")
         seal(scratch / STORE)

@@ -1,5 +1,7 @@
 """Users' SQL against one results folder or several."""
 
+import glob
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -7,13 +9,16 @@ from pathlib import Path
 
 import duckdb
 
-from chirpcheck.errors import InputError
-from chirpcheck.store.database.connection import SQL, Connection, attach, blame_damage, connect, find_store
+from chirpcheck.errors import ChirpcheckError, InputError
+from chirpcheck.store.database.connection import SQL, Connection, attach, connect, damaged, find_store, readable_by
+from chirpcheck.store.database.files import named_run
 from chirpcheck.store.database.quoting import file_literal, identifier, literal
+from chirpcheck.store.database.seal import is_sealed
 
 QUERIES = SQL / "queries"
 # PIVOT begins by creating a temporary type. The stores themselves are attached read-only.
 READING = {"SELECT", "CREATE"}
+QUOTED = re.compile(r"""'((?:[^']|'')*)'|"([^"]*)\"""")
 
 
 def saved_queries() -> dict[str, str]:
@@ -25,12 +30,13 @@ def prepared(folders: Sequence[Path], query: str) -> Iterator[tuple[Connection, 
     """A connection that can answer `query`, which is SQL or the name of a saved query, and its SQL."""
     query = saved_queries().get(query, query)
     stores = {str(folder): find_store(folder) for folder in folders}
-    if len({store.resolve() for store in stores.values()}) < len(folders):
+    if len({(find_store(folder).resolve(), named_run(folder)[1]) for folder in folders}) < len(folders):
         raise InputError("The same results folder is named twice.")
-    with connect() as connection:
-        for index, store in enumerate(stores.values()):
-            attach(connection, store, f"store{index}")
+    readable = [path for store in stores.values() for path in readable_by(store)]
+    with connect(readable + _named_files(query)) as connection:
         try:
+            for index, folder in enumerate(folders):
+                attach(connection, folder, f"store{index}")
             _require_reading(connection, query)
             _join_stores(connection, list(stores))
             # Binding this view opens every posterior, which other queries should not wait for.
@@ -38,9 +44,29 @@ def prepared(folders: Sequence[Path], query: str) -> Iterator[tuple[Connection, 
                 _add_samples(connection, stores)
             yield connection, query
         except duckdb.Error as error:
-            for store in stores.values():
-                blame_damage(store, error)
-            raise InputError(f"{error}\n`SHOW TABLES` lists the views, and `DESCRIBE name` their columns.") from None
+            raise _explained(error, list(stores.values())) from None
+
+
+def _named_files(query: str) -> list[Path]:
+    """The user's own files, which the query may read since it names them."""
+    names = [single.replace("''", "'") or double for single, double in QUOTED.findall(query)]
+    paths = [os.path.expanduser(name) for name in names if Path(name).suffix]  # noqa: PTH111 (Path raises for an unknown user)
+    found = {path: [match for match in glob.glob(path, recursive=True) if Path(match).is_file()] for path in paths}  # noqa: PTH207
+    return [Path(name) for path, matches in found.items() if matches for name in (path, *matches)]
+
+
+def _explained(error: duckdb.Error, stores: list[Path]) -> ChirpcheckError:
+    if isinstance(error, duckdb.PermissionException):
+        return InputError(
+            "A query reads only the posteriors inside the results folder, and local files that it names itself",
+            "If yours names no other file, the store has been altered: see `chirpcheck verify`.",
+        )
+    # DuckDB meets a damaged block only when a query reads it.
+    if not isinstance(error, duckdb.ProgrammingError | duckdb.DataError):
+        for store in stores:
+            if not is_sealed(store):
+                return damaged(store, error)
+    return InputError(f"{error}\n`SHOW TABLES` lists the views, and `DESCRIBE name` their columns.")
 
 
 def _require_reading(connection: Connection, query: str) -> None:

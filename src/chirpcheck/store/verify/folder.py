@@ -6,9 +6,10 @@ from pathlib import Path
 
 from chirpcheck.errors import ChirpcheckError
 from chirpcheck.store.database.connection import STORE, Connection, DamagedStoreError, column, find_store, open_store
-from chirpcheck.store.database.files import SUMMARY
+from chirpcheck.store.database.files import SUMMARY, named_run
 from chirpcheck.store.database.seal import is_sealed
-from chirpcheck.store.verify.integrity import Finding, check_files, check_other_files
+from chirpcheck.store.folder.runs import find_run
+from chirpcheck.store.verify.integrity import Finding, check_files, check_others, other_files
 from chirpcheck.store.verify.recompute import recompute
 
 
@@ -19,15 +20,17 @@ class Verification:
 
 
 def verify_folder(folder: Path) -> Verification:
-    store_path = find_store(folder)
-    folder, files = store_path.parent, 0
-    findings = []
+    """The whole of a results folder, or the one run that `folder` names."""
+    store_path, files, findings = find_store(folder), 0, []
     try:
-        with open_store(store_path) as store:
+        run = find_run(folder)
+        with open_store(folder) as store:
             [files] = column(store, "SELECT count(*) + 1 FROM artifacts")
-            damage = list(check_files(store, folder))
-            findings = [*damage, *check_other_files(store, folder), *_stale(store, damage)]
-            findings += recompute(store, folder, {finding.path for finding in damage})
+            damage = list(check_files(store, run))
+            others = other_files(store, run) if named_run(folder)[1] is None else None
+            files += sum(file.required for file in others.values()) if others else 0
+            findings = [*damage, *(() if others is None else check_others(others, run)), *_stale(store, damage)]
+            findings += recompute(store, run, {finding.path for finding in damage})
     except DamagedStoreError as error:
         return Verification(files, (Finding("changed", STORE, str(error)), *findings))
     if not is_sealed(store_path):
@@ -60,12 +63,19 @@ def _stale(store: Connection, damage: list[Finding]) -> Iterator[Finding]:
 
 def require_intact(folder: Path, condition: str = "true") -> None:
     """Refuse to build on artifacts that have been altered. `condition` is SQL that picks them."""
+    run = find_run(folder)
     with open_store(folder) as store:
-        for finding in check_files(store, find_store(folder).parent, condition):
+        for finding in check_files(store, run, condition):
             raise ChirpcheckError(
-                f"{folder / finding.path} is {finding.problem} ({finding.detail})",
-                "Restore it; `chirpcheck verify` lists all the damage.",
+                f"{run.results / finding.path} is {finding.problem} ({finding.detail})",
+                "Restore it, or run the campaign again; `chirpcheck verify` lists all the damage.",
             )
+
+
+def require_sealed(folder: Path) -> None:
+    """A store that is written from an altered one would vouch for it."""
+    if not is_sealed(store := find_store(folder)):
+        raise ChirpcheckError(f"{store} is not as chirpcheck wrote it", "Restore it, or run the campaign again.")
 
 
 def require_intact_inputs(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Command lines without their secrets.
+"""Command lines without their secrets, and errors without their paths.
 
 A shell expands $TOKEN before Nextflow sees it, and nothing marks the result as a secret. So a value is kept only
 where its option is known to be harmless.
@@ -16,6 +16,7 @@ WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
 OPTION = re.compile(r"(--?[a-z][a-z_-]{0,30}|-(?:e|env|process|executor)\.[\w.]+|-D[\w.]+)(?:=(.*))?", re.DOTALL)
 URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 URL_QUERY = re.compile(r"(://[^\s?]*\?)\S+")
+FOLDERS = re.compile(r"""(?<=')/[^']*/|(?<![\w./)\]-])/(?:[^\s/'"]+/)+""")
 
 
 def redact_command(command: str) -> str:
@@ -34,3 +35,8 @@ def redact_command(command: str) -> str:
 
 def redact_addresses(text: str) -> str:
     return URL_QUERY.sub(rf"\1{HIDDEN}", URL_CREDENTIALS.sub(f"{HIDDEN}@", text))
+
+
+def redact_paths(text: str) -> str:
+    """An absolute path keeps only its last name."""
+    return FOLDERS.sub(f"{HIDDEN}/", text)
