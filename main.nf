@@ -6,6 +6,7 @@
 include { PLAN      } from './modules/plan'
 include { INJECT    } from './modules/inject'
 include { RECOVER   } from './modules/recover'
+include { RECOVER as ENGINE } from './modules/recover'
 include { RESIDUAL  } from './modules/residual'
 include { SUMMARISE } from './modules/summarise'
 include { REPORT    } from './modules/report'
@@ -36,7 +37,10 @@ workflow CAMPAIGN {
 
     def planned = PLAN.out.batches.flatMap { folder, unusable -> readBatches(folder, unusable) }
     def injected = after(planned, 'inject', INJECT(workFor(planned, 'inject'), files, source))
-    def recovered = after(injected, 'recover', RECOVER(workFor(injected, 'recover'), files, source))
+    // Another program's recoveries go under their own name, so that a site can give them other resources.
+    def ours = RECOVER(workFor(injected.filter { batch -> !batch.engine }, 'recover'), files, source)
+    def others = ENGINE(workFor(injected.filter { batch -> batch.engine }, 'recover'), files, source)
+    def recovered = after(injected, 'recover', ours.mix(others))
     def measured = after(recovered, 'residual', RESIDUAL(workFor(recovered, 'residual'), files, source))
 
     // What this run and earlier ones have measured, even if that is nothing.

@@ -19,6 +19,7 @@ SECTIONS = {
         "run": "Run a campaign, or what is left of it, and print its verdicts.",
         "status": "Say how far a campaign has come.",
         "plot": "Draw one figure, or write one LaTeX table, for a paper.",
+        "ingest": "Take back the posteriors of an offline arm's jobs.",
         "follow-up": "Write the campaign that tests the diagnoses.",
     },
     "Trace and archive": {
@@ -27,7 +28,7 @@ SECTIONS = {
         "verify": "Check that a results folder is intact.",
         "rerun": "Run a results folder again in a clean room, and compare.",
         "diff": "Say whether two runs agree, and why not.",
-        "export": "Write bilby result files or an RO-Crate.",
+        "export": "Write bilby result files, an RO-Crate or an offline arm's jobs.",
         "clean": "Say what only earlier runs use, and remove it if asked.",
     },
 }

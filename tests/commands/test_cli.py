@@ -14,8 +14,10 @@ def test_each_listed_command_has_its_own_help(name):
 
 
 def test_every_module_of_commands_is_listed(repository):
-    modules = {path.stem for path in (repository / "src/chirpcheck/commands").glob("*.py")} - {"__init__", "options"}
-    assert modules == {name.replace("-", "_").replace("import", "import_ini") for name in COMMANDS}
+    modules = {path.stem for path in (repository / "src/chirpcheck/commands").glob("*.py")}
+    assert modules - {"__init__", "naming", "options"} == {
+        name.replace("-", "_").replace("import", "import_ini") for name in COMMANDS
+    }
 
 
 def test_the_list_of_commands_imports_none_of_them(chirpcheck):

@@ -13,11 +13,12 @@ from chirpcheck.store.database.files import run_path
 class Target(StrEnum):
     BILBY = "bilby"
     RO_CRATE = "ro-crate"
+    JOBS = "jobs"
 
 
 def export(
     folder: Folder,
-    to: Annotated[Target, typer.Option(case_sensitive=False, help="bilby result files, or a Workflow Run RO-Crate.")],
+    to: Annotated[Target, typer.Option(case_sensitive=False, help="bilby result files, an RO-Crate, or offline jobs.")],
     outdir: Annotated[
         Path | None, typer.Option(help="A new or empty folder. By default exports/run-N/ in the results folder.")
     ] = None,
@@ -26,7 +27,8 @@ def export(
     ] = "No licence is stated.",
     run: RunOption = None,
 ) -> None:
-    """Write one run for bilby and PESummary, or for an archive."""
+    """Write one run for bilby and PESummary, for an archive, or as the jobs of its offline arms."""
+    from chirpcheck.artifacts.paths import PLAN
     from chirpcheck.export.crate import write_crate
     from chirpcheck.export.target import filled, require_unused
     from chirpcheck.launch.run.science import run_module
@@ -34,14 +36,23 @@ def export(
     from chirpcheck.store.verify.folder import require_intact, require_sealed
 
     folder = run_path(folder, run)
-    target = outdir or find_run(folder).results / "exports" / f"run-{recorded_run(folder)['run']}" / to
+    found = find_run(folder)
+    target = outdir or found.results / "exports" / f"run-{recorded_run(folder)['run']}" / to
     require_unused(target)
     require_intact(folder, "NOT prefix(path, 'records/')")
     require_sealed(folder)
     with filled(target) as scratch:
         if to is Target.RO_CRATE:
             write_crate(folder, scratch, licence)
-        elif status := run_module("chirpcheck.export.bilby_results", [str(folder.absolute()), str(scratch.absolute())]):
-            raise typer.Exit(status)
+        else:
+            module, given = {
+                Target.BILBY: ("bilby_results", [folder]),
+                Target.JOBS: ("jobs", [found.results, found.locate(PLAN)]),
+            }[to]
+            if status := run_module(
+                f"chirpcheck.export.{module}", [str(path.absolute()) for path in (*given, scratch)]
+            ):
+                raise typer.Exit(status)
         count = len(list(scratch.iterdir()))
-    print(f"Wrote the RO-Crate {target}" if to is Target.RO_CRATE else f"Wrote {count} bilby result files to {target}")
+    what = {Target.RO_CRATE: "the RO-Crate", Target.BILBY: f"{count} bilby result files to", Target.JOBS: "the jobs to"}
+    print(f"Wrote {what[to]} {target}")

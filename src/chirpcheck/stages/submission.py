@@ -29,7 +29,7 @@ class Submission(BaseModel):
 
     def in_users_terms(self, error: InputError) -> InputError:
         """With each copy's path replaced by the name that the user gave."""
-        return InputError(*map(self._as_given, (error.reason, error.fix, error.place)), error.setting)
+        return InputError(*map(self._as_given, (error.reason, error.fix, error.place, error.setting)))
 
     def _as_given(self, text: str) -> str:
         for copy, original in self.originals.items():

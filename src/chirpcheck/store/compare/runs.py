@@ -178,8 +178,8 @@ def _judge(pairs: list[tuple[Recovery, Recovery]], periods: dict[str, float]) ->
 
 def _tables(a: _Side, b: _Side) -> Iterator[Divergence]:
     for path in sorted(a.tables.keys() & b.tables.keys()):
-        digests, files = zip(a.tables[path], b.tables[path], strict=True)
-        if digests[0] != digests[1]:
+        files = [side.tables[path][1] for side in (a, b)]
+        if a.tables[path][0] != b.tables[path][0]:
             # Keys change with the source even where no number does.
             query = "SELECT COLUMNS(lambda name: name <> 'posterior') FROM {}"
             with connect(files) as connection:
