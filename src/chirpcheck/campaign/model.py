@@ -82,13 +82,20 @@ class Injections(Settings):
     drawn_from_prior: bool = False
     """The table's rows are draws from the control's recovery prior. This claim is checked."""
     points: Annotated[tuple[Parameters, ...], Field(min_length=1)] | None = None
+    from_posterior: File | None = None
+    """An event's posterior, to draw from."""
+    label: str | None = None
+    """Which of that file's analyses."""
+    draws: PositiveInt | None = None
     grid: dict[str, Values] = Field(default_factory=dict)
     """Repeat every injection at each combination of these values."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if sum(source is not None for source in (self.from_prior, self.table, self.points)) != 1:
-            raise ValueError("give exactly one of from_prior, table and points")
+        if sum(source is not None for source in (self.from_prior, self.table, self.points, self.from_posterior)) != 1:
+            raise ValueError("give exactly one of from_prior, table, points and from_posterior")
+        if (self.from_posterior is None) != (self.draws is None) or (self.label and not self.draws):
+            raise ValueError("from_posterior goes with draws, and perhaps label; give both or neither")
         if self.table is None and (self.first or self.drawn_from_prior):
             raise ValueError("first and drawn_from_prior describe a table; remove them")
         if self.prior and not self.from_prior:

@@ -15,7 +15,7 @@ def check_structure(campaign: Campaign, arms: Sequence[ArmSettings], source: Sou
     if (campaign.injections is None) == (campaign.event is None):
         raise source.error(["event"], "give either injections, or event for recorded strain")
     if campaign.injections:
-        rows = campaign.injections.from_prior or len(campaign.injections.points or ())
+        rows = campaign.injections.from_prior or campaign.injections.draws or len(campaign.injections.points or ())
         check_unit_count(campaign, arms, rows or 1, source)
     for arm in arms:
         _check_recovery(campaign, arm, source)

@@ -139,11 +139,13 @@ def _from_bilby(posterior: Any, facts: Mapping[str, Any], likelihood: Mapping[st
 def _pycbc(path: Path) -> StoredSamples:
     """PyCBC knows how to turn each of its samplers' chains into a posterior."""
     from pycbc.inference.io import loadfile
+    from pycbc.inference.io.base_multitemper import CommonMultiTemperedMetadataIO
 
     with loadfile(str(path), "r") as file:
         stored = list(file[file.samples_group])
         wanted = [name for name in stored if name not in ("logwt", "logw")]
-        samples = file.read_samples(wanted, flatten=True, **({"temps": 0} if "ntemps" in file.attrs else {}))
+        is_tempered = isinstance(file, CommonMultiTemperedMetadataIO)
+        samples = file.read_samples(wanted, **({"temps": 0} if is_tempered else {}))
         # A posterior file may call the source-frame mass `mass1`.
         renamed = {new: old for old, new in file.attrs.get("remapped_params", ()) if old.isidentifier()}
         constants = {name: _finite(file.attrs[name]) for name in file.attrs.get("static_params", ())}
