@@ -1,4 +1,6 @@
 import json
+import sys
+from pathlib import Path
 from urllib.parse import unquote
 
 import bilby
@@ -79,7 +81,7 @@ def test_bilby_plots_the_calibration(pipeline, repository, tmp_path, monkeypatch
     frequencies = result.posterior.filter(like="recalib_L1_frequency").iloc[0]
     assert frequencies.tolist() == pytest.approx(np.geomspace(20, 250, len(frequencies)))
     assert len(frequencies) == len(result.posterior.filter(like="recalib_L1_phase").columns) > 3
-    assert str(tmp_path) not in path.read_text()
+    assert [place for place in (tmp_path, Path.cwd(), sys.prefix) if str(place) in path.read_text()] == []
     drawn = []
     monkeypatch.setattr(bilby.gw.result, "safe_save_figure", lambda fig, **_: drawn.extend(fig.axes[0].lines))
     result.plot_calibration_posterior()

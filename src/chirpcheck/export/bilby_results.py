@@ -45,6 +45,7 @@ def export_bilby(folder: Path, target: Path) -> list[Path]:
                 posterior = Posterior.read(run.locate(unit["posterior_path"]))
                 result = _result(label, unit, posterior, priors, settings, _truth(store, unit))
                 result.meta_data["likelihood"] = _likelihood(analyses[arm])
+                result.outdir = "."  # bilby has made it absolute, which would name the user's folders
                 written.append(target / f"{label}_result.json")
                 result.save_to_file(filename=str(written[-1]), extension="json", overwrite=True)
     return written
@@ -141,7 +142,6 @@ def _result(
     origin = {key: unit[key] for key in ("arm", "injection", "repeat", "data_sha256", "posterior_sha256")}
     return bilby.gw.result.CBCResult(
         label=label,
-        outdir=".",
         sampler=settings["recover.sampler.name"],
         search_parameter_keys=[name for name in diagnostics.sampled if name in priors],
         fixed_parameter_keys=priors.fixed_keys,

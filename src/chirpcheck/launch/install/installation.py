@@ -5,7 +5,7 @@ import platform
 import shutil
 import subprocess
 from enum import StrEnum
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -40,6 +40,8 @@ class Installation(BaseModel, frozen=True):
     tools: Path | None = None
     """Holds bin/apptainer."""
     userns: bool = False
+    no_network: bool = False
+    """Whether tasks can be cut off from the network. Some sites switch network namespaces off."""
     apptainer_version: str | None = None
     image: Path | None = None
     image_sha256: str | None = None
@@ -75,12 +77,16 @@ def in_container(engine: Engine, image: Image, pinned: Path) -> Installation:
     """The pinned Apptainer needs user namespaces. Where they are off, the site's own may be setuid."""
     site = shutil.which("apptainer")
     complaint = ""
-    for tools, userns in [(pinned, True), *([(Path(site).parents[1], False)] if site else [])]:
-        trial = apptainer(tools, "exec", "--no-home", "--pid", *(["--userns"] if userns else []), image.path, "true")
+    choices = [(pinned, True), *([(Path(site).parents[1], False)] if site else [])]
+    for (tools, userns), no_network in product(choices, (True, False)):
+        options = [*(["--userns"] if userns else []), *(["--net", "--network", "none"] if no_network else [])]
+        trial = apptainer(tools, "exec", "--no-home", "--pid", *options, image.path, "true")
         if trial.returncode == 0:
             version = apptainer(tools, "version").stdout.strip()
             facts = {"image": image.path, "image_sha256": image.sha256, "apptainer_version": version}
-            return Installation(engine=engine, tools=tools, userns=userns).model_copy(update=facts)
+            return Installation(engine=engine, tools=tools, userns=userns, no_network=no_network).model_copy(
+                update=facts
+            )
         complaint = complaint or trial.stderr.strip()
     raise ApptainerUnusable(f"Apptainer cannot run here: {complaint}")
 

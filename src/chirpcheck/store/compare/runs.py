@@ -10,7 +10,7 @@ from chirpcheck.errors import InputError
 from chirpcheck.store.compare.changes import Change, changes, machine_changes
 from chirpcheck.store.compare.consistency import Consistency, judge
 from chirpcheck.store.compare.summary import Fingerprint, Recovery, Summary
-from chirpcheck.store.database.connection import STORE, column, connect, open_store, rows
+from chirpcheck.store.database.connection import column, connect, open_store, rows
 from chirpcheck.store.database.files import SUMMARY, named_run
 from chirpcheck.store.database.quoting import parquet_source
 from chirpcheck.store.database.settings import STAGES, flatten
@@ -68,7 +68,7 @@ def _read(path: Path) -> _Side:
     if path.exists() and not path.is_dir():
         return _Side(Summary.read(path))
     run = find_run(path)
-    if not (run.results / STORE).exists():
+    if not run.recorded:
         return _Side(Summary.read(run.folder / SUMMARY))
     summary = Summary.read(run.locate(SUMMARY))
     with open_store(path) as store:

@@ -15,6 +15,8 @@ class Run:
     """The results folder, which holds the store and the files that runs share."""
     folder: Path
     """Holds the run's own files: its summary, report, tables, plan and source."""
+    recorded: bool = True
+    """False where there is no store, as in a task's folder, whose files are links."""
 
     def place(self, path: str | Path) -> Path:
         """Of a file that the store or a table lists."""
@@ -22,7 +24,7 @@ class Run:
 
     def locate(self, path: str | Path) -> Path:
         """The same, for reading. Whoever made the folder chose its paths and links, so none may lead out of it."""
-        if not is_relative(path) or not is_inside(self.place(path), self.results):
+        if not is_relative(path) or (self.recorded and not is_inside(self.place(path), self.results)):
             raise InputError(f"{self.place(path)} leads out of the results folder", "Put the file itself there.")
         return self.place(path)
 
@@ -31,7 +33,7 @@ def find_run(path: Path) -> Run:
     """`path` is a results folder, for its newest run, or a `run_path`. Without a store it is taken as it stands."""
     results, asked = named_run(path)
     if not (path.is_file() or (results / STORE).exists()):
-        return Run(results, path)
+        return Run(results, path, recorded=False)
     numbers = run_numbers(find_store(path), asked)
     kept = run_path(results, numbers[-1] if asked is None else asked)
     # The summary is the last file to arrive there. The newest run has moved too, if the next was killed at its end.
