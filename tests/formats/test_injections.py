@@ -158,7 +158,7 @@ def test_the_shapes_of_json(tmp_path, content):
         ("long_asc_nodes", "0.1", "cannot be injected"),
         ("chirp_mass", "10", "chirp_mass is 10, but the other masses give 28.09"),
         ("mass1", "30", "mass_1 is given twice"),
-        ("ra (deg)", "2", "another unit"),
+        ("ra (turns)", "2", "unit of 'ra \\(turns\\)' is not known"),
         ("dec", "45", "radians"),
         ("chi_1", "", "2 values under 3 names"),
         ("chi_1", "nan", "finite"),
@@ -183,8 +183,8 @@ def test_an_eccentricity_is_kept(tmp_path):
 def test_a_damaged_row_is_not_skipped(tmp_path):
     with pytest.raises(InputError, match="line 2: mass_1 is '#DIV/0!'"):
         rows_of(tmp_path, "mass_1,mass_2\n#DIV/0!,29\n36,29")
-    with pytest.raises(InputError, match="unknown parameter 'chi1z'"):
-        rows_of(tmp_path, "chi1z,1\nmass_1,36\nmass_2,29\nra,1")
+    with pytest.raises(InputError, match="unknown parameter 'chi1zz'"):
+        rows_of(tmp_path, "chi1zz,1\nmass_1,36\nmass_2,29\nra,1")
 
 
 def test_source_frame_masses_use_the_campaigns_cosmology(tmp_path):

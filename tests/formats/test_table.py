@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chirpcheck.errors import InputError
-from chirpcheck.formats.table import by_frequency, read_numbers
+from chirpcheck.formats.number_table import by_frequency, read_numbers
 from chirpcheck.formats.text import read_text
 
 VALUES = [[10.5, 4e-23], [20.25, 2.5e-23], [1024.0, 3e-23]]
@@ -31,7 +31,7 @@ VALUES = [[10.5, 4e-23], [20.25, 2.5e-23], [1024.0, 3e-23]]
 def test_a_table_as_people_save_it_gives_the_same_numbers(tmp_path, text):
     path = tmp_path / "curve.txt"
     path.write_bytes(text.encode())
-    assert by_frequency(path, read_numbers(path)).tolist() == VALUES
+    assert by_frequency(read_numbers(path)).tolist() == VALUES
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_table_as_people_save_it_gives_the_same_numbers(tmp_path, text):
         ("10 4e-23\n30 3e-23\n20 3e-23\n40 3e-23", "line 3: frequency 20 follows 30"),
         ("10 4e-23\n10 3e-23\n20 3e-23", "each frequency once"),
         ("20\t4.5e-23\n1,024\t3.5e-23", "line 2: the comma in '1,024' may mark decimals or thousands"),
-        ("f (kHz),asd\n1,4e-23\n2,3e-23", "Convert them to Hz"),
+        ("f (rad/s),asd\n1,4e-23\n2,3e-23", "Convert it to Hz"),
         ("f,asd\n", "no line of numbers"),
         ("\n \n", "empty"),
     ],
@@ -52,7 +52,7 @@ def test_a_damaged_table_is_refused_with_its_line(tmp_path, text, message):
     path = tmp_path / "curve.txt"
     path.write_text(text)
     with pytest.raises(InputError, match=message):
-        by_frequency(path, read_numbers(path))
+        by_frequency(read_numbers(path))
 
 
 def test_the_size_limit_holds_for_the_unpacked_file(tmp_path):
@@ -86,7 +86,7 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "scraps.txt"
     path.write_text(text)
     try:
-        frequencies = by_frequency(path, read_numbers(path))[:, 0]
+        frequencies = by_frequency(read_numbers(path))[:, 0]
     except InputError as error:
         assert str(error).startswith(str(path))
     else:

@@ -83,7 +83,7 @@ def _prior(request: Request) -> dict[str, Any]:
 def _envelope(request: Request) -> dict[str, Any]:
     from chirpcheck.formats.detector_data.envelopes import read_envelope
 
-    envelope = read_envelope(request.path)
+    envelope = read_envelope(request.path, request.detector)
 
     def at_probe(rows: Any) -> dict[str, float]:
         values = (np.interp(PROBE_FREQUENCY, envelope.frequencies, row, left=np.nan, right=np.nan) for row in rows)

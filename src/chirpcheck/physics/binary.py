@@ -8,14 +8,21 @@ from chirpcheck.physics.cosmology import with_distance_and_redshift
 from chirpcheck.physics.masses import mass_measures, mass_ratio_of
 from chirpcheck.physics.parameters import (
     CARTESIAN_SPINS,
+    DETECTOR_TIMES,
     MASS_SCALES,
     PROJECTION,
     is_precessing,
     names_in,
     range_problem,
 )
+from chirpcheck.physics.redundancy import (
+    AGREEMENT,
+    agrees,
+    chirp_distance_factor,
+    contradiction,
+    with_bodies_exchanged,
+)
 
-AGREEMENT = 2e-3  # between redundant columns, which are often rounded to a few digits
 DEFAULT_F_REF = 20.0
 KEPT = ("luminosity_distance", "network_snr", "theta_jn", "phase", *PROJECTION)
 Values = dict[str, float]
@@ -33,42 +40,63 @@ class Conventions:
     """In `sim_inspiral`, every code uses mass1 and mass2 and none reads mchirp or eta."""
     notes: list[str] = field(default_factory=list)
 
+    def frequency_of(self, values: Values) -> float:
+        """At which a row's spin components hold."""
+        return values.get("reference_frequency") or self.f_ref or DEFAULT_F_REF
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
 
 def _require_agreement(name: str, stated: float, implied: float, basis: str) -> None:
-    if not math.isclose(stated, implied, rel_tol=AGREEMENT, abs_tol=AGREEMENT):
+    if not agrees(name, stated, implied):
         raise BinaryError(f"{name} is {stated:g}, but {basis} give {implied:g}", "Remove the column that is wrong.")
 
 
-def _component_masses(given: Values) -> tuple[float, float]:
+def _mass_ratio(given: Values) -> float | None:
+    if "mass_ratio" in given:
+        return given["mass_ratio"]
+    if "symmetric_mass_ratio" in given:
+        return mass_ratio_of(given["symmetric_mass_ratio"])
+    if len(scales := [name for name in MASS_SCALES if given.get(name)]) < 2:
+        return None
+    from scipy.optimize import brentq
+
+    def excess(ratio: float) -> float:
+        measures = mass_measures(1.0, ratio)
+        return float(measures[scales[0]] / measures[scales[1]] * given[scales[1]] / given[scales[0]] - 1)
+
+    # With no root the two are those of equal masses, rounded, or contradict each other, which is checked later.
+    return float(brentq(excess, 1e-6, 1, xtol=1e-15)) if excess(1e-6) * excess(1) < 0 else 1.0
+
+
+def _component_masses(given: Values) -> tuple[float, float] | None:
     if "mass_1" in given and "mass_2" in given:
         return given["mass_1"], given["mass_2"]
-    ratio = given.get("mass_ratio")
-    if ratio is None and "symmetric_mass_ratio" in given:
-        ratio = mass_ratio_of(given["symmetric_mass_ratio"])
-    scales = [name for name in MASS_SCALES if name in given]
-    if ratio and scales:
-        mass_1 = given[scales[0]] / mass_measures(1.0, ratio)[scales[0]]
-        return mass_1, mass_1 * ratio
-    raise BinaryError(
-        "the masses are not fixed by its columns", "Give mass_1 and mass_2, or chirp_mass and mass_ratio."
-    )
+    ratio, scale = _mass_ratio(given), next((name for name in MASS_SCALES if name in given), None)
+    if not (ratio and scale):
+        return None
+    mass_1 = given[scale] / mass_measures(1.0, ratio)[scale]
+    return mass_1, mass_1 * ratio
 
 
 def _masses(values: Values, conventions: Conventions) -> tuple[float, float]:
     given = dict(values)
     if "q" in given:  # PyCBC's is above 1, and bilby's below
-        given.setdefault("mass_ratio", given["q"] if given["q"] <= 1 else 1 / given["q"])
+        ratio = given["q"] if given["q"] <= 1 else 1 / given["q"]
+        _require_agreement("mass_ratio", given.setdefault("mass_ratio", ratio), ratio, "the values of q")
     source = [name for name in MASS_SCALES if f"{name}_source" in given and name not in given]
-    if source and given.keys().isdisjoint(MASS_SCALES):
+    if source and _component_masses(given) is None:
         redshift = with_distance_and_redshift(given, conventions.cosmology).get("redshift")
         if redshift is None:
             raise BinaryError("source-frame masses need a distance", "Give luminosity_distance or redshift.")
         given |= {name: given[f"{name}_source"] * (1 + float(redshift)) for name in source}
-    mass_1, mass_2 = _component_masses(given)
+    if (components := _component_masses(given)) is None:
+        raise BinaryError(
+            "the masses are not fixed by its columns", "Give mass_1 and mass_2, or chirp_mass and mass_ratio."
+        )
+    mass_1, mass_2 = components
     if min(mass_1, mass_2) <= 0 or max(mass_1, mass_2) > 1e10:
         raise BinaryError(f"the masses are {mass_1:g} and {mass_2:g}", "Give positive masses, in solar masses.")
     measures = mass_measures(mass_1, mass_2) | {"mass_ratio": min(mass_1, mass_2) / max(mass_1, mass_2)}
@@ -95,7 +123,8 @@ def _cartesian_spins(values: Values) -> list[float]:
             size, polar, azimuth = (values[f"spin{body}_{part}"] for part in ("a", "polar", "azimuthal"))
             direction = (math.sin(polar) * math.cos(azimuth), math.sin(polar) * math.sin(azimuth), math.cos(polar))
             for axis, part in zip("xyz", direction, strict=True):
-                values.setdefault(f"spin_{body}{axis}", size * part)
+                name = f"spin_{body}{axis}"
+                _require_agreement(name, values.setdefault(name, size * part), size * part, "the spin's angles")
         if f"chi_{body}" in values:
             along = values.setdefault(f"spin_{body}z", values[f"chi_{body}"])
             _require_agreement(f"chi_{body}", values[f"chi_{body}"], along, "the spin's components")
@@ -121,7 +150,7 @@ def _spins_from_components(values: Values, mass_1: float, mass_2: float, convent
 
     import lalsimulation
 
-    f_ref = values.get("reference_frequency") or conventions.f_ref or DEFAULT_F_REF
+    f_ref = conventions.frequency_of(values)
     conventions.note(
         f"The spin components are taken to hold at {f_ref:g} Hz, and are turned into bilby's angles there."
     )
@@ -164,7 +193,9 @@ def _spins_from_angles(values: Values) -> Values:
 
 
 def _spins(values: Values, mass_1: float, mass_2: float, conventions: Conventions) -> Values:
-    if any(name.startswith(("a_", "tilt_")) or name.endswith("_in_plane") for name in values):
+    has_angles = any(name.startswith(("a_", "tilt_")) or name.endswith("_in_plane") for name in values)
+    has_components = any(name in values for name in ("spin_1x", "spin_2x", "spin1_polar", "spin2_polar"))
+    if has_angles and (not has_components or {"phi_jl", "theta_jn"} <= values.keys()):
         spins = _spins_from_angles(values)
         if mass_2 > mass_1:
             raise BinaryError(
@@ -197,34 +228,64 @@ def _tides(values: Values, is_swapped: bool) -> Values:
     return dict(zip(("lambda_1", "lambda_2"), reversed(tides) if is_swapped else tides, strict=True))
 
 
+def _time(values: Values) -> None:
+    if "delta_tc" in values:  # PyCBC's offset from the trigger
+        time = values.get("trigger_time", 0.0) + values["delta_tc"]
+        gap = values.setdefault("geocent_time", time) - time
+        if "trigger_time" in values and abs(gap) > 1e-3:
+            raise BinaryError(f"the time is {gap:g} s from trigger_time + delta_tc", "Remove the column that is wrong.")
+    if "geocent_time" in values:
+        values["geocent_time"] += 1e-9 * values.get("geocent_time_ns", 0.0)
+    elif stated := [name for name in values if name in DETECTOR_TIMES or name == "trigger_time"]:
+        raise BinaryError(f"{stated[0]} is given without the time at the Earth's centre", "Give geocent_time.")
+
+
+def _distance(values: Values, conventions: Conventions) -> None:
+    if "luminosity_distance" not in values and ("redshift" in values or "comoving_distance" in values):
+        found = with_distance_and_redshift(values, conventions.cosmology)
+        values["luminosity_distance"] = float(found["luminosity_distance"])
+    elif values.get("redshift", 0) > 0.01:
+        own = with_distance_and_redshift({"redshift": values["redshift"]}, conventions.cosmology)
+        if not agrees("luminosity_distance", values["luminosity_distance"], float(own["luminosity_distance"]), 0.01):
+            conventions.note(f"The file's redshifts and distances are not quite those of {conventions.cosmology}.")
+    if math.isnan(values.get("luminosity_distance", 1.0)):
+        raise BinaryError("it lies beyond a redshift of 1,000", "Give a nearer distance.")
+    if values.get("luminosity_distance") == 0 or values.get("chirp_distance", 1) <= 0:
+        raise BinaryError("luminosity_distance is 0", "Give a positive distance in Mpc.")
+    if values.keys() & {"luminosity_distance", "chirp_distance"} and values.pop("network_snr", None) is not None:
+        conventions.note("network_snr is not used, since the distance is given.")
+
+
 def standard_binary(stated: Values, conventions: Conventions) -> Values:
-    """Detector-frame masses with the heavier body first, and spins as chi_1 and chi_2 or as bilby's angles."""
+    """Detector-frame masses with the heavier body first, and spins as chi_1 and chi_2 or as bilby's angles.
+
+    Whatever else is stated must agree with those.
+    """
     values = dict(stated)
     for name, value in values.items():
         is_overruled = conventions.masses_overrule and name in ("chirp_mass", "symmetric_mass_ratio")
         if not is_overruled and (problem := range_problem(name, value)):
             raise BinaryError(*problem)
-    if "geocent_time" in values:
-        values["geocent_time"] += 1e-9 * values.get("geocent_time_ns", 0.0)
-    if "luminosity_distance" not in values and ("redshift" in values or "comoving_distance" in values):
-        values = {name: float(v) for name, v in with_distance_and_redshift(values, conventions.cosmology).items()}
-    if math.isnan(values.get("luminosity_distance", 1.0)):
-        raise BinaryError("it lies beyond a redshift of 1,000", "Give a nearer distance.")
     if values.get("eccentricity", 0) >= 1:
         raise BinaryError(f"eccentricity is {values['eccentricity']:g}", "Give a value from 0 to below 1.")
-    if values.get("luminosity_distance") == 0:
-        raise BinaryError("luminosity_distance is 0", "Give a positive distance in Mpc.")
-    if "luminosity_distance" in values and values.pop("network_snr", None) is not None:
-        conventions.note("network_snr is not used, since the distance is given.")
+    _time(values)
+    _distance(values, conventions)
     _angles_from_cosines(values)
     mass_1, mass_2 = _masses(values, conventions)
-    masses = mass_measures(max(mass_1, mass_2), min(mass_1, mass_2))
-    if mass_2 > mass_1:
+    masses, is_swapped = mass_measures(max(mass_1, mass_2), min(mass_1, mass_2)), mass_2 > mass_1
+    if "chirp_distance" in values:
+        values.setdefault("luminosity_distance", values["chirp_distance"] * chirp_distance_factor(masses["chirp_mass"]))
+    if is_swapped:
         conventions.note("Where mass 2 is the heavier, the bodies are exchanged and the phase turns by pi.")
-    return (
+    renamed = {"dquad_mon_1": "dquad_mon_2", "dquad_mon_2": "dquad_mon_1"} if is_swapped else {}
+    binary = (
         {name: masses[name] for name in ("mass_1", "mass_2", "chirp_mass", "mass_ratio")}
         | {name: values[name] for name in KEPT if name in values}
         | _spins(values, mass_1, mass_2, conventions)
-        | _tides(values, mass_2 > mass_1)
-        | {name: values[name] for name in names_in("waveform") if values.get(name)}
+        | _tides(values, is_swapped)
+        | {renamed.get(name, name): values[name] for name in names_in("waveform") if values.get(name)}
     )
+    compared = with_bodies_exchanged(values) if is_swapped else values
+    if reason := contradiction(compared, binary, conventions.frequency_of(values), conventions.cosmology):
+        raise BinaryError(reason, "Remove the column that is wrong.")
+    return binary

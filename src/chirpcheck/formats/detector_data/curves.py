@@ -1,5 +1,6 @@
-"""Noise curves: PSDs and ASDs in text or LIGO_LW XML."""
+"""Noise curves: choosing a detector's PSD or ASD from a file, and checking it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,17 +10,20 @@ from numpy.typing import NDArray
 
 from chirpcheck.campaign.settings import Detector
 from chirpcheck.errors import InputError
-from chirpcheck.formats.detector_data.names import detectors_named
-from chirpcheck.formats.ligolw import read_frequency_series
-from chirpcheck.formats.table import FREQUENCY, by_frequency, read_numbers, require_band, runs_of
-from chirpcheck.formats.text import suffix
+from chirpcheck.formats.detector_data.coverage import missing_rows, refuse_gaps, require_band
+from chirpcheck.formats.detector_data.names import detectors_named, require_detector
+from chirpcheck.formats.detector_data.spectra import Spectrum, read_spectra
+from chirpcheck.formats.number_table import runs_of
+from chirpcheck.formats.text import shorten
 
 Kind = Literal["psd", "asd"]
-Columns = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 # Every built or planned detector has a PSD in this range where it is sensitive. Files mark other frequencies with
 # values such as 0, 0.25, 1 or inf.
 LOWEST_PSD, HIGHEST_PSD = 1e-56, 1e-30
+WIDEST_STEP = 3  # between rows, as a ratio of frequencies, unless the curve is flat there
+SENSITIVE_BAND = (20, 1000)
+NOT_STRAIN = re.compile(r"displacement|characteristic|\bh_?c\b|[(\[ ]m(\^?2|\*\*2)? ?/", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,53 +41,63 @@ class Curve:
         bands = [(float(self.frequencies[first]), float(self.frequencies[stop - 1])) for first, stop in edges]
         return max(bands, key=lambda band: band[1] - band[0])
 
+    def require_rows(self, low: float, high: float) -> None:
+        is_coarse = self.frequencies[1:] > WIDEST_STEP * self.frequencies[:-1]
+        is_gap = (missing_rows(self.frequencies) | is_coarse) & (np.abs(np.diff(self.psd)) > 0)
+        refuse_gaps(self.path, self.frequencies, is_gap, low, high)
+
     def on(self, frequencies: NDArray[np.float64]) -> NDArray[np.float64]:
         """The PSD, interpolated linearly as bilby does."""
-        require_band(self.path, self.frequencies, float(np.min(frequencies)), float(np.max(frequencies)))
+        band = float(np.min(frequencies)), float(np.max(frequencies))
+        require_band(self.path, self.frequencies, *band)
+        self.require_rows(*band)
         psd = np.interp(frequencies, self.frequencies, self.psd)
         if np.isnan(psd).any():
             low, high = self.usable_band
             raise InputError(
                 f"{self.path}: holds filler, not a noise level, at {np.asarray(frequencies)[np.isnan(psd)][0]:g} Hz",
-                f"It is usable from {low:g} to {high:g} Hz: keep segment.f_low and segment.f_high inside that range.",
+                f"It is usable from {low:g} to {high:g} Hz: keep f_low and f_high inside that range.",
             )
         return psd
 
 
-def _from_xml(path: Path, detector: str | None) -> Columns:
-    series = read_frequency_series(path)
-    if len(series) == 1:
-        return next(iter(series.values()))
-    if detector is None or detector not in series:
-        wanted = f"none for {detector}. Give a file that has one" if detector else "no detector was named. Name one"
-        raise InputError(f"{path}: holds curves for {', '.join(sorted(series))}, and {wanted}.")
-    return series[detector]
+def _choices(spectra: list[Spectrum]) -> str:
+    labelled = [f"{i} for {shorten(each.label)}" for i, each in enumerate(spectra[:6], 2) if each.label]
+    return ", ".join(labelled) or f"2 to {len(spectra) + 1}; column 1 is the frequency"
 
 
-def _from_text(path: Path, detector: str | None, column: int | None) -> Columns:
-    table = read_numbers(path)
-    width = table.values.shape[1]
-    if width < 2:
-        raise InputError(f"{path}: has one column", "A noise curve needs frequency in Hz and then the value.")
-    promised = [name for name in table.line_above if detectors_named(name)]
-    if len(promised) >= width and FREQUENCY.match(table.line_above[0]):
-        raise InputError(f"{path}: its header names {len(promised)} detectors, but a column is missing", "Restore it.")
-    values = by_frequency(path, table)
-    if column is not None and not 2 <= column <= width:
-        raise InputError(f"{path}: `column` is {column}", f"Give 2 to {width}: column 1 is the frequency.")
-    if column is None and width > 2:
-        names = [name for name in table.header if detectors_named(name)]
-        matches = [i for i, name in enumerate(names) if detectors_named(name) == [detector]]
-        if len(names) != width - 1 or len(matches) != 1:
-            held = (
-                f"curves for {', '.join(detectors_named(name)[0] for name in names)}" if names else f"{width} columns"
-            )
-            raise InputError(
-                f"{path}: has {held}, and does not say which to use{f' for {detector}' if detector else ''}",
-                f"Give `column` (2 to {width}; column 1 is the frequency). In BayesWave's files the PSD is column 2.",
-            )
-        column = matches[0] + 2
-    return values[:, 0], values[:, (column or 2) - 1]
+def _numbered(path: Path, spectra: list[Spectrum], detector: str | None, column: int) -> Spectrum:
+    """A number may pick another detector's curve, unless the file has this one's too."""
+    if not 2 <= column <= len(spectra) + 1:
+        raise InputError(f"{path}: `column` is {column}", f"Give {_choices(spectra)}.")
+    if any(detectors_named(each.label) == [detector] for each in spectra):
+        require_detector(path, spectra[column - 2].label, detector, f"curve in column {column}", ", or its column")
+    return spectra[column - 2]
+
+
+def _chosen(path: Path, spectra: list[Spectrum], kind: Kind | None, detector: str | None) -> Spectrum:
+    held = [name for each in spectra for name in detectors_named(each.label)[:1]]
+    own = [each for each in spectra if detectors_named(each.label) == [detector]]
+    if detector and not own and len(set(held)) > 1:
+        raise InputError(
+            f"{path}: holds curves for {', '.join(dict.fromkeys(held))}, and none for {detector}",
+            f"Give {detector}'s file, or `column` to use another's curve ({_choices(spectra)}).",
+        )
+    candidates = own or spectra
+    candidates = [each for each in candidates if kind and kind in each.label.lower()] or candidates
+    first, *others = candidates
+    if not all(np.array_equal(each.values, first.values) and each.label for each in others):
+        what = f"curves for {', '.join(dict.fromkeys(held))}" if held else f"{len(spectra) + 1} columns"
+        raise InputError(
+            f"{path}: has {what}, and does not say which to use{f' for {detector}' if detector else ''}",
+            f"Give `column` ({_choices(spectra)})."
+            + " In BayesWave's files the PSD is column 2." * (len(spectra) == 5),
+        )
+    stated = first.label if detectors_named(first.label) else first.title
+    require_detector(
+        path, stated, detector, "curve", f", or `column: {spectra.index(first) + 2}` to use it all the same"
+    )
+    return first
 
 
 def _require_kind(path: Path, values: NDArray[np.float64], kind: Kind | None) -> Kind:
@@ -106,18 +120,24 @@ def _require_kind(path: Path, values: NDArray[np.float64], kind: Kind | None) ->
 
 def read_psd(path: Path, kind: Kind | None, detector: str | None = None, column: int | None = None) -> Curve:
     """With no `kind`, the size of the values decides it."""
-    frequencies, values = _from_xml(path, detector) if suffix(path) == ".xml" else _from_text(path, detector, column)
-    kind = _require_kind(path, values, kind)
+    spectra = read_spectra(path)
+    spectrum = _numbered(path, spectra, detector, column) if column else _chosen(path, spectra, kind, detector)
+    if other := NOT_STRAIN.search(spectrum.label or spectrum.title):
+        raise InputError(
+            f"{path}: says {shorten(other[0].strip('([ '))}, so it holds no spectral density of strain",
+            "Give the PSD in 1/Hz, or the ASD in 1/sqrt(Hz).",
+        )
+    kind = _require_kind(path, values := spectrum.values, kind)
     with np.errstate(over="ignore"):
         psd = values * np.abs(values) if kind == "asd" else values
-    return Curve(path, kind, frequencies, np.where((psd > LOWEST_PSD) & (psd < HIGHEST_PSD), psd, np.nan))
+    curve = Curve(path, kind, spectrum.frequencies, np.where((psd > LOWEST_PSD) & (psd < HIGHEST_PSD), psd, np.nan))
+    curve.require_rows(*SENSITIVE_BAND)
+    return curve
 
 
 def detectors_held(path: Path) -> list[str]:
     """The detectors for which a file says that it has a curve."""
-    if suffix(path) == ".xml":
-        return sorted(read_frequency_series(path))
-    return [name for cell in read_numbers(path).header for name in detectors_named(cell)[:1]]
+    return list(dict.fromkeys(name for each in read_spectra(path) for name in detectors_named(each.label)[:1]))
 
 
 def detector_psd(name: str, detector: Detector, inputs: Path, frequencies: NDArray[np.float64]) -> NDArray[np.float64]:

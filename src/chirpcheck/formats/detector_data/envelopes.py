@@ -4,6 +4,7 @@ An envelope gives a factor on the data (h = eta d) or on the template (d = alpha
 `bilby.gw.detector.calibration`. Everything that leaves this module as a prior is for alpha.
 """
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,13 +14,22 @@ from numpy.typing import NDArray
 
 from chirpcheck.campaign.settings import Detector
 from chirpcheck.errors import InputError
-from chirpcheck.formats.table import by_frequency, read_numbers, require_band
-from chirpcheck.formats.text import suffix
+from chirpcheck.formats.detector_data.coverage import missing_rows, refuse_gaps, require_band
+from chirpcheck.formats.detector_data.names import detectors_named, require_detector
+from chirpcheck.formats.number_table import NumberTable, by_frequency, from_array, read_numbers
+from chirpcheck.formats.table import refuse_units_in_prose
+from chirpcheck.formats.text import HDF5_ENDINGS, datasets_of, reading, shorten, suffix
+from chirpcheck.formats.units import units_in
 
 Corrects = Literal["data", "template"]
 COLUMNS = (
     "frequency, median magnitude, median phase, -1 sigma magnitude, -1 sigma phase, +1 sigma magnitude, +1 sigma phase"
 )
+QUANTITY = re.compile(r"(mag|amp)|pha", re.IGNORECASE)
+OTHER_BOUNDS = re.compile(
+    r"[2-9][ _-]?(sigma|\N{GREEK SMALL LETTER SIGMA})|\b(5|9[059])(\.\d+)? ?(%|th)", re.IGNORECASE
+)
+MAX_VALUES = 2**23
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,7 @@ class Envelope:
         from scipy.interpolate import InterpolatedUnivariateSpline
 
         require_band(self.path, self.frequencies, f_low, f_high)
+        refuse_gaps(self.path, self.frequencies, missing_rows(self.frequencies), f_low, f_high)
         magnitude, phase = (1 / self.magnitude, -self.phase) if corrects == "data" else (self.magnitude, self.phase)
         frequencies = np.geomspace(f_low, f_high, nodes)
 
@@ -62,18 +73,54 @@ class Envelope:
         )
 
 
-def read_envelope(path: Path) -> Envelope:
+def _from_pesummary(path: Path, detector: str | None) -> NumberTable:
+    import h5py
+
+    with reading(path, "HDF5"), h5py.File(path) as file:
+        held = {
+            name: dataset
+            for name, dataset in datasets_of(file).items()
+            if "calibration_envelope" in name and dataset.shape[1:] == (7,) and dataset.size < MAX_VALUES
+        }
+        own = [dataset[()] for name, dataset in held.items() if detector in (None, *detectors_named(Path(name).name))]
+    if not own or not all(np.array_equal(own[0], other) for other in own):
+        raise InputError(
+            f"{path}: holds {len(own) or 'no'} calibration envelopes{f' for {detector}' if detector else ''}",
+            f"Give one as text, with seven columns: {COLUMNS}.",
+        )
+    return from_array(path, own[0])
+
+
+def _phase_factor(table: NumberTable) -> float:
+    """From the header, which must also agree on the columns. Releases state the unit once, for all three phases."""
+    headers = [" ".join(table.header), *(row.text for row in table.titles)]
+    header = next((text for text in headers if len(QUANTITY.findall(text)) == 6), "")
+    is_magnitude = [bool(word) for word in QUANTITY.findall(header)]
+    units = " ".join(table.header) + " " + header
+    factors = set(units_in(units.replace("_", " "), "rad").values()) or {1.0}
+    if is_magnitude not in ([], [True, False] * 3) or OTHER_BOUNDS.search(header.replace("_", " ")) or len(factors) > 1:
+        raise InputError(
+            f"{table.path}: its header, {shorten(header, 150)}, states other columns",
+            f"They must be, with every phase in one unit: {COLUMNS}.",
+        )
+    for row in table.titles:
+        refuse_units_in_prose(table.path, row, "rad", factors)
+    return factors.pop()
+
+
+def read_envelope(path: Path, detector: str | None = None) -> Envelope:
     if suffix(path) == ".ini":
         raise InputError(
             f"{path}: this is a configuration, such as PyCBC's priors on spline nodes, and not an envelope",
             f"Give the calibration release that it was made from, with seven columns: {COLUMNS}.",
         )
-    table = read_numbers(path)
+    table = _from_pesummary(path, detector) if suffix(path) in HDF5_ENDINGS else read_numbers(path)
     if table.values.shape[1] != 7:
         raise InputError(f"{path}: has {table.values.shape[1]} columns", f"An envelope has seven: {COLUMNS}.")
-    values = by_frequency(path, table)
+    require_detector(path, table.prose, detector, "envelope", ", or remove that name from this one")
+    values = by_frequency(table)
     values = values[values[:, 0] > 0]
-    envelope = Envelope(path, values[:, 0], values[:, [3, 1, 5]].T, values[:, [4, 2, 6]].T)
+    envelope = Envelope(path, values[:, 0], values[:, [3, 1, 5]].T, values[:, [4, 2, 6]].T * _phase_factor(table))
     _require_sense(envelope)
     return envelope
 
@@ -106,4 +153,4 @@ def spline_prior(
     file = override or detector.envelope
     if file is None:
         raise InputError(f"{name} has no calibration envelope", f"Give one as detectors.{name}.envelope.")
-    return read_envelope(inputs / file).spline_prior(envelope_corrects(name, detector), f_low, f_high, nodes)
+    return read_envelope(inputs / file, name).spline_prior(envelope_corrects(name, detector), f_low, f_high, nodes)

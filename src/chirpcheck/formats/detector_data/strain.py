@@ -3,22 +3,28 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chirpcheck.errors import InputError
-from chirpcheck.formats.detector_data.names import STRAIN_FILE_NAME
-from chirpcheck.formats.table import read_numbers, runs_of
-from chirpcheck.formats.text import opened, read_bytes, reading, suffix
+from chirpcheck.formats.detector_data.names import STRAIN_FILE_NAME, detectors_named
+from chirpcheck.formats.number_table import read_numbers, runs_of
+from chirpcheck.formats.text import HDF5_ENDINGS, datasets_of, opened, read_bytes, reading, suffix
 
 MAX_SAMPLES = 2**26  # GWOSC's largest file: 4,096 s at 16,384 Hz
 # The bits of GWOSC's masks. A set bit means that the second passes.
 QUALITY_BITS = ("DATA", "CBC_CAT1", "CBC_CAT2", "CBC_CAT3", "BURST_CAT1", "BURST_CAT2", "BURST_CAT3")
 TRANSIENT_INJECTION_BITS = ("CBC_HW_INJ", "BURST_HW_INJ", "DETCHAR_HW_INJ")
+# The highest frequency at which GWOSC's data hold, by its pages of technical details for O4 and O3GK. At 4,096 Hz the
+# filter against aliasing spoils the rest, and at 16,384 Hz the calibration ends.
+GWOSC_VALID_TO = {4096: 1700.0, 16384: 5000.0}
+GWOSC_VALID_TO_AT = {("K1", 4096): 1500.0, ("K1", 16384): 1500.0, ("G1", 4096): 1620.0, ("G1", 16384): 6000.0}
+GWOSC = re.compile("GWOSC|LOSC")
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,14 @@ class Strain:
     """NaN where the detector recorded nothing."""
     quality: tuple[Flag, ...] = ()
     """Seconds that fail a data-quality check or hold a transient hardware injection."""
+    is_gwosc: bool = False
+
+    @property
+    def valid_to(self) -> float:
+        """The highest frequency that may be analysed."""
+        rate, nyquist = round(self.sample_rate), self.sample_rate / 2
+        stated = GWOSC_VALID_TO_AT.get((self.detector or "", rate), GWOSC_VALID_TO.get(rate, nyquist))
+        return stated if self.is_gwosc else nyquist
 
     @property
     def end_time(self) -> float:
@@ -70,7 +84,7 @@ def _require_size(path: Path, samples: int) -> None:
 
 
 def _detector_of(channel: str) -> str | None:
-    return channel[:2] if re.match(r"[A-Z]\d[:/]", channel) else None
+    return channel[:2] if re.match(r"[A-Z]\d\b", channel) else None
 
 
 def _choose_channel(path: Path, channels: Sequence[str], detector: str | None, channel: str | None) -> str:
@@ -86,18 +100,34 @@ def _choose_channel(path: Path, channels: Sequence[str], detector: str | None, c
     raise InputError(f"{path}: {problem}", f"Set the detector's `channel` to one of: {', '.join(candidates[:10])}.")
 
 
+def _hdf5_series(path: Path, name: str, dataset: Any) -> tuple[float, float, NDArray[np.float64]]:
+    """The start, the rate and the samples. Each library reads its own layout, and GWOSC's is no library's."""
+    if "Xstart" in dataset.attrs:
+        return float(dataset.attrs["Xstart"]), 1 / float(dataset.attrs["Xspacing"]), np.asarray(dataset, float)
+    if "delta_t" in dataset.attrs:
+        from pycbc.types import load_timeseries
+
+        series = load_timeseries(str(path), group=name)
+        return float(series.start_time), 1 / series.delta_t, np.asarray(series.numpy(), float)
+    from gwpy.timeseries import TimeSeries
+
+    series = TimeSeries.read(str(path), path=name, format="hdf5")
+    return float(series.t0.to_value("s")), 1 / float(series.dt.to_value("s")), np.asarray(series.value, float)
+
+
 def _from_hdf5(path: Path, detector: str | None, channel: str | None) -> Strain:
     import h5py
 
-    layouts = (("Xstart", "Xspacing"), ("x0", "dx"), ("start_time", "delta_t"))  # GWOSC, gwpy, PyCBC
     with h5py.File(path) as file:
-        members: list[str] = []
-        file.visit(members.append)
-        timing = {name: keys for name in members for keys in layouts if keys[0] in file[name].attrs}
-        is_gwosc = "strain/Strain" in timing
-        name = "strain/Strain" if is_gwosc else _choose_channel(path, sorted(timing), detector, channel)
-        _require_size(path, file[name].size)
-        start, step = (float(file[name].attrs[key]) for key in timing[name])
+        held = {
+            name: dataset
+            for name, dataset in datasets_of(file).items()
+            if dataset.attrs.keys() & {"Xstart", "x0", "delta_t"} and "Hz" not in str(dataset.attrs.get("xunit"))
+        }
+        is_gwosc = "strain/Strain" in held
+        name = "strain/Strain" if is_gwosc else _choose_channel(path, sorted(held), detector, channel)
+        _require_size(path, held[name].size)
+        start, rate, samples = _hdf5_series(path, name, held[name])
         masks = {"quality/simple/DQmask": QUALITY_BITS, "quality/injections/Injmask": TRANSIENT_INJECTION_BITS}
         flags = [
             flag
@@ -105,8 +135,9 @@ def _from_hdf5(path: Path, detector: str | None, channel: str | None) -> Strain:
             if mask in file
             for flag in _mask_flags(file[mask][: MAX_SAMPLES // 16], start, bits[: file[mask].attrs.get("Bits")])
         ]
-        stated = file["meta/Detector"].asstr()[()] if "meta/Detector" in file else _detector_of(name)
-        return Strain(path, stated, start, 1 / step, np.asarray(file[name], float), tuple(flags))
+        source = f"{held[name].attrs.get('channel', name)} {name}"
+        stated = file["meta/Detector"].asstr()[()] if "meta/Detector" in file else _detector_of(source)
+        return Strain(path, stated, start, rate, samples, tuple(flags), is_gwosc or bool(GWOSC.search(source)))
 
 
 def _require_whole_frame(path: Path) -> None:
@@ -134,13 +165,16 @@ def _from_frame(path: Path, detector: str | None, channel: str | None) -> Strain
         if (mask := name.removesuffix("STRAIN") + ending) in channels:
             flags += _mask_flags(TimeSeries.read(str(path), mask).value, float(series.t0.value), bits)
     start, rate = float(series.t0.value), float(series.sample_rate.value)
-    return Strain(path, _detector_of(name), start, rate, np.asarray(series.value, float), tuple(flags))
+    return Strain(
+        path, _detector_of(name), start, rate, np.asarray(series.value, float), tuple(flags), bool(GWOSC.search(name))
+    )
 
 
 def _from_text(path: Path) -> Strain:
     head = read_bytes(path, 1, first=2000).decode("utf-8-sig", errors="replace")
     named = STRAIN_FILE_NAME.match(path.name)
-    detector = named["detector"] if named else None
+    stated = detectors_named(" ".join(line for line in head.splitlines() if re.search("[a-df-zA-DF-Z]", line)))
+    detector = stated[0] if len(stated) == 1 else None
     rate, span = re.search(r"(\d+) samples per second", head), re.search(r"starting GPS (\d+) duration (\d+)", head)
     if rate and span:  # GWOSC's own text, which can be too long for the general reader
         _require_size(path, int(rate[1]) * int(span[2]))
@@ -150,7 +184,7 @@ def _from_text(path: Path) -> Strain:
             raise InputError(
                 f"{path}: has {len(samples)} samples, not the {span[2]} s of its header", "Download it again."
             )
-        return Strain(path, detector, float(span[1]), float(rate[1]), samples)
+        return Strain(path, detector, float(span[1]), float(rate[1]), samples, is_gwosc=True)
     table = read_numbers(path)
     rows, width = table.values.shape
     if width == 1 and named:
@@ -158,7 +192,7 @@ def _from_text(path: Path) -> Strain:
     if width != 2 or rows < 2:
         raise InputError(f"{path}: does not say when each sample was taken", "Give two columns: GPS time and strain.")
     is_reversed = bool(table.header) and re.search("time|gps", table.header[1], re.IGNORECASE) is not None
-    times, samples = table.values.T[::-1] if is_reversed else table.values.T
+    times, samples = table.in_unit(int(is_reversed), "s"), table.values[:, int(not is_reversed)]
     step = (times[-1] - times[0]) / (rows - 1)
     uneven = ~(np.abs(np.diff(times) - step) < step / 2)
     if uneven.any():
@@ -174,11 +208,14 @@ def read_strain(path: Path, detector: str | None = None, channel: str | None = N
     with reading(path, "strain", "Give a whole HDF5, frame (.gwf) or text file."):
         if suffix(path) == ".gwf":
             strain = _from_frame(path, detector, channel)
-        elif suffix(path) in (".hdf5", ".hdf", ".h5"):
+        elif suffix(path) in HDF5_ENDINGS:
             strain = _from_hdf5(path, detector, channel)
         else:
             strain = _from_text(path)
     _require_size(path, len(strain.samples))
+    if named := STRAIN_FILE_NAME.match(path.name):
+        is_gwosc = strain.is_gwosc or bool(GWOSC.search(path.name))
+        strain = replace(strain, detector=strain.detector or named["detector"], is_gwosc=is_gwosc)
     if detector and strain.detector not in (None, detector):
         raise InputError(
             f"{path}: holds {strain.detector}'s strain, but is given for {detector}", f"Give {detector}'s file."
@@ -192,3 +229,34 @@ def read_strain(path: Path, detector: str | None = None, channel: str | None = N
             "Give calibrated strain that has not been whitened or rescaled.",
         )
     return strain
+
+
+def joined(parts: Sequence[Strain]) -> Strain:
+    """Files that follow each other in time, given in any order. Where two overlap, they must hold the same."""
+    first, *others = ordered = sorted(parts, key=lambda part: part.start_time)
+    pieces = [first.samples]
+    for earlier, later in pairwise(ordered):
+        overlap = (earlier.end_time - later.start_time) * first.sample_rate
+        shared = round(overlap)
+        if (
+            later.sample_rate != first.sample_rate
+            or abs(overlap - shared) > 0.01
+            or not 0 <= shared < len(later.samples)
+        ):
+            raise InputError(
+                f"{later.path.name} (from GPS {later.start_time:.3f}, {later.sample_rate:g} Hz) does not continue "
+                f"{earlier.path.name} (to GPS {earlier.end_time:.3f}, {earlier.sample_rate:g} Hz)",
+                "Give files of one sample rate that follow each other with no gap.",
+            )
+        if shared and not np.array_equal(earlier.samples[-shared:], later.samples[:shared], equal_nan=True):
+            raise InputError(
+                f"{earlier.path.name} and {later.path.name} hold different strain for the same times",
+                "Give files of one release.",
+            )
+        pieces.append(later.samples[shared:])
+    if not others:
+        return first
+    quality = tuple(dict.fromkeys(flag for part in ordered for flag in part.quality))
+    return replace(
+        first, samples=np.concatenate(pieces), quality=quality, is_gwosc=any(part.is_gwosc for part in parts)
+    )

@@ -11,7 +11,8 @@ import numpy as np
 
 from chirpcheck.campaign.seeds import derive_seed
 from chirpcheck.errors import InputError
-from chirpcheck.formats.injections.columns import canonical, role
+from chirpcheck.formats.foreign import PYCBC_INJECTIONS, refuse_foreign
+from chirpcheck.formats.injections.columns import column
 from chirpcheck.formats.text import read_text, reading, shorten
 
 LIMIT_MB = 1
@@ -107,19 +108,20 @@ def _draw(path: Path, config: configparser.ConfigParser, count: int, seed: int) 
 
 
 def _is_parameter(name: str) -> bool:
-    return role(canonical(name)) == "parameter"
+    return column(name).role == "parameter"
 
 
 def read_pycbc_config(path: Path, count: int | None, seed: int) -> list[dict[str, Any]]:
     """`count` draws, each from its own seed. With nothing to draw, the one binary that the file fixes."""
-    with reading(path, "a PyCBC injection configuration", "Check it with pycbc_create_injections."):
+    with reading(path, PYCBC_INJECTIONS, "Check it with pycbc_create_injections."):
         config = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
         config.optionxform = str  # type: ignore[assignment, method-assign]
         text = read_text(path, LIMIT_MB)
+        refuse_foreign(path, text, PYCBC_INJECTIONS)
         if "[static_params]" not in text and "[variable_params]" not in text:
             raise InputError(
                 f"{path}: has no [static_params] or [variable_params], so it is not a PyCBC injection configuration",
-                "For a bilby_pipe configuration, use `chirpcheck import`.",
+                "Give one that pycbc_create_injections takes.",
             )
         config.read_file(text.splitlines())
         for section in config.sections():

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from chirpcheck.errors import InputError
-from chirpcheck.formats.table import read_numbers
+from chirpcheck.formats.number_table import read_numbers
 from chirpcheck.formats.text import MEGABYTE, read_bytes, reading, shorten, suffix
 from chirpcheck.numerics.arrays import Columns
 from chirpcheck.spelling import suggestion

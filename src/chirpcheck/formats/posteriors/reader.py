@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from chirpcheck.errors import InputError
-from chirpcheck.formats.injections.columns import canonical
+from chirpcheck.formats.injections.columns import column
 from chirpcheck.formats.posteriors.containers import StoredSamples, read_stored
 from chirpcheck.numerics.arrays import Columns, Real, rows_of, take
 from chirpcheck.physics.binary import BinaryError, Conventions, standard_binary
@@ -66,9 +66,10 @@ def read_posterior(path: Path, label: str | None = None) -> OutsidePosterior:
     for written, values in (
         stored.columns | {name: np.full(size, at) for name, at in stored.constants.items()}
     ).items():
-        name = NAMES.get(canonical(written), canonical(written))
+        meaning = column(written)
+        name = NAMES.get(meaning.name, meaning.name) if meaning.factor else written
         if name not in columns or written == name:  # of two names for one thing, bilby's own
-            columns[name] = values
+            columns[name] = values * (meaning.factor or 1)
         columns.setdefault(written, values)
     if "geocent_time" not in columns and {"delta_tc", "trigger_time"} <= columns.keys():
         columns["geocent_time"] = columns["trigger_time"] + columns["delta_tc"]

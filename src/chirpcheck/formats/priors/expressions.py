@@ -19,6 +19,8 @@ import numpy as np
 
 from chirpcheck.errors import InputError
 from chirpcheck.formats.text import shorten
+from chirpcheck.formats.units import factor, is_unit
+from chirpcheck.physics.parameters import REGISTRY
 from chirpcheck.spelling import suggestion
 
 MAX_POINTS = 100_000
@@ -39,6 +41,8 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.UAdd: operator.pos,
 }
 SIZE_ARGUMENTS = ("num_interp", "ncategories", "nmodes")
+TEXT_ARGUMENTS = ("name", "latex_label", "unit", "boundary", "cosmology")
+COMMA = "A comma ends an argument: write numbers with a decimal point and no thousands separator."
 READS_FILES = ("FromFile", "HealPixMapPriorDist", "HealPixPrior")
 CONDITIONS = {"secondary_mass_condition_function": bilby.gw.prior.secondary_mass_condition_function}
 
@@ -115,17 +119,21 @@ class Evaluator:
             )
         arguments = [self.value(argument, depth) for argument in node.args]
         keywords = {str(keyword.arg): self.value(keyword.value, depth) for keyword in node.keywords}
+        if len(keywords) < len(node.keywords):
+            raise ExpressionError(f"{name} is given an argument twice", "Keep one of the two.")
         if name in FUNCTIONS:
             if len(arguments) != 1 or keywords:
-                raise ExpressionError(f"{name} takes one number here.")
+                raise ExpressionError(f"{name} takes one number here", COMMA)
             result = getattr(np, name)(np.asarray(arguments[0], float))
             return result if np.ndim(result) else float(result)
         return self._build(prior_classes()[name], arguments, keywords)
 
     def _build(self, kind: type, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         signature = inspect.signature(kind)
+        _refuse_stray_numbers(kind, signature, arguments, keywords)
         given = signature.bind_partial(*arguments, **keywords)
         settings = given.arguments
+        self._require_own_unit(settings.get("unit"))
         if any((settings.get(name) or 0) > MAX_POINTS for name in SIZE_ARGUMENTS):
             raise ExpressionError(f"{kind.__name__} may have at most {MAX_POINTS} points.")
         settings.pop("latex_label", None)
@@ -137,6 +145,26 @@ class Evaluator:
         if "condition_func" in settings:
             settings["condition_func"] = _condition(settings["condition_func"])
         return kind(*given.args, **given.kwargs)
+
+    def _require_own_unit(self, unit: Any) -> None:
+        """bilby takes most units for a label only, so the numbers may be meant in either."""
+        if self.parameter in REGISTRY and isinstance(unit, str) and is_unit(unit):
+            standard = REGISTRY[self.parameter].unit
+            if standard and factor(unit, standard) not in (None, 1):
+                raise ExpressionError(
+                    f"its unit is {unit}", "Give it in solar masses, Mpc, radians or seconds, and remove the unit."
+                )
+
+
+def _refuse_stray_numbers(
+    kind: type, signature: inspect.Signature, arguments: list[Any], keywords: dict[str, Any]
+) -> None:
+    """In Uniform(-0.5, 0,5) the 5 would become the prior's name, and the maximum 0."""
+    positional = dict(zip(signature.parameters, arguments, strict=False))
+    for name, value in (keywords | positional).items():
+        is_twice = name in keywords and name in positional
+        if isinstance(value, int | float) and (name in TEXT_ARGUMENTS or is_twice):
+            raise ExpressionError(f"{kind.__name__} has a number too many, and {value:g} would be its {name}", COMMA)
 
 
 def _last_name(node: ast.expr) -> str:

@@ -76,7 +76,7 @@ def _drawn(campaign: Campaign, prior: Prior, seeds: list[int], inputs: Path) -> 
 def _tabled(campaign: Campaign, path: Path, first: int | None) -> tuple[list[Values], list[str]]:
     segment = campaign.segment
     table = read_injection_table(
-        path, segment.f_ref, campaign.cosmology, first, derive_seed(campaign.seed, "parameters")
+        path, segment.f_ref, campaign.cosmology, first, derive_seed(campaign.seed, "parameters"), campaign.parameters
     )
     if first and len(table.rows) < first:
         raise InputError(f"first is {first}, but the table has {len(table.rows)} rows", "lower it")
