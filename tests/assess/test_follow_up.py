@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from chirpcheck import api
@@ -8,6 +10,8 @@ from chirpcheck.campaign.dump import campaign_yaml
 from chirpcheck.stages import plan as planning
 
 GLITCH = {"kind": "blip", "detector": "L1", "snr": 10, "offset": -0.05}
+OTHER = {"chirp_mass": 30, "mass_ratio": 0.8, "chi_1": 0, "chi_2": 0, "theta_jn": 0.6, "psi": 1.1, "phase": 1.3}
+OTHER |= {"ra": 1.0, "dec": 0.2, "luminosity_distance": 900}
 
 
 def keys(plan, arm):
@@ -26,6 +30,8 @@ def keys(plan, arm):
         ("sampler", {"recover": {"refine": False, "sampler": {"name": "dynesty", "nlive": 50, "walks": 2}}}),
         ("edge", {"recover": {"prior": {"mass_ratio": "PowerLaw(1, 0.4, 1)"}}}),
         ("physics", {"inject": {"waveform": "IMRPhenomXHM"}}),
+        ("overlap", {"inject": {"overlap": [OTHER]}}),
+        ("waveform", {"inject": {"parameters": {"dchi_3": 0.1}}}),
         ("prior", {"recover": {"prior": {"mass_ratio": "PowerLaw(4, 0.125, 1)"}}}),
     ],
 )
@@ -58,6 +64,17 @@ def test_a_follow_up_can_change_the_controls_own_sampler(planned, sampler):
     twins = {arm.name.removeprefix("test_sampler="): arm.twin for arm in design_of(after).arms}
     assert twins["longer_run"] == "test_sampler=longer_run_reference"
     assert twins["other_algorithm"] == "test_sampler=longer_run"
+
+
+def test_another_code_is_held_against_our_sampler_and_followed_up_with_it(planned):
+    recover = {"waveform": "IMRPhenomXAS", "prior": "aligned.prior", "engine": "bilby"}
+    before, root = planned(control={"inject": {"waveform": "IMRPhenomXAS"}, "recover": recover})
+    row = {"arm": "control", "code": "engine", "parameter": "chi_1", "wider_bound": None}
+    (root / "inputs/next.yaml").write_text(campaign_yaml(follow_up_campaign(before, [row])))
+    after = planning.run(root / "inputs/next.yaml", None, set(), "lock", root / "next")
+    assert [(arm.engine, arm.twin) for arm in design_of(after).arms] == [("bilby", after.arms[1].name), (None, None)]
+    batches = [json.loads(path.read_text()) for path in sorted((root / "next/batches").glob("*/batch.json"))]
+    assert [(batch["engine"], batch["recover"]) for batch in batches] == [(False, 1), (True, 1)]
 
 
 @pytest.mark.parametrize(("injected", "offered"), [("IMRPhenomXHM", True), ("IMRPhenomD", False)])

@@ -127,6 +127,7 @@ def assess(design: Design, arms: Sequence[Frame]) -> Assessment:
         "name": design.name,
         **answers(verdicts),
         "tolerance": design.tolerance.model_dump(),
+        "units": dict(design.units),
         "counts": counts | {"missed_mode": sum(int(frame.missed.sum()) for frame in arms)},
         "arms": rows_of("arms", tables["arms"]),
         "failures": highlights.failures(verdicts),

@@ -12,14 +12,14 @@ from chirpcheck.artifacts.plan import Arm, Plan
 from chirpcheck.assess.criteria import Criteria
 from chirpcheck.assess.growth import Growth, injections_in_grid
 from chirpcheck.assess.mismatch import allows_for_draws, mismatches_of
-from chirpcheck.assess.parameters import FEWEST_TO_SPLIT, LIKELIHOOD
+from chirpcheck.assess.parameters import FEWEST_TO_SPLIT, LIKELIHOOD, is_nuisance
 from chirpcheck.campaign.model import Tolerance
 from chirpcheck.campaign.recover import Sampler
 from chirpcheck.hashing import content_key
 from chirpcheck.physics.parameters import SPIN_AZIMUTHS, SPIN_FORMS, is_precessing
 from chirpcheck.physics.settings import Waveform
 
-_SAMPLING = re.compile(r"\.recover\.(sampler|method|refine)")
+_SAMPLING = re.compile(r"\.recover\.(sampler|method|refine|engine)")
 _SOURCE = (
     *("mass_1", "mass_2", "a_1", "a_2", "tilt_1", "tilt_2", "phi_12", "phi_jl", "lambda_1", "lambda_2"),
     *("theta_jn", "psi", "phase", "ra", "dec", "luminosity_distance", "geocent_time"),
@@ -47,7 +47,7 @@ class ArmDesign:
     closure: str | None = None
     """The arm with the same truths, and a model that matches its data, which this arm is judged against."""
     twin: str | None = None
-    """An earlier arm that differs only in its sampler, and so aims at the same posteriors."""
+    """Another arm that differs only in its sampler, and so aims at the same posteriors."""
     mismatches: frozenset[str] = frozenset()
     """Where the analysis does not model the data: `waveform`, `calibration`, `noise`."""
     allows_for_draws: bool = False
@@ -60,10 +60,16 @@ class ArmDesign:
     noise_source: str = ""
     """Equal for arms that are given the same noise."""
     information: str = ""
-    """Equal for arms that use the same part of the data, and marginalise over the same errors."""
+    """Equal for arms that use the same part of the data, and marginalise over as much."""
     notes: tuple[str, ...] = ()
     settings: Arm | None = None
     """None for posteriors from another code."""
+
+    @property
+    def engine(self) -> str | None:
+        """The other code that a campaign's arm recovers with."""
+        engine = self.settings and self.settings.analysis.recover.engine
+        return engine.name if engine else None
 
     def shares_noise_with(self, other: "ArmDesign") -> bool:
         quiet = [arm.ensemble == Ensemble.ZERO_NOISE for arm in (self, other)]
@@ -83,6 +89,8 @@ class Design:
     counted_in: str = "injections"
     """What more of would settle a test: `injections`, or `repeats` of a few listed ones."""
     growth: Growth | None = None
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of the campaign's own parameters."""
 
     @property
     def criteria(self) -> Criteria:
@@ -148,7 +156,9 @@ def _noise_source(arm: Arm) -> str:
 def _information(arm: Arm) -> str:
     segment, recover = arm.analysis.segment, arm.analysis.recover
     allowed_for = recover.model_dump(mode="json", include={"calibration", "discrepancy", "gate"})
-    return content_key(segment.f_low, segment.f_high, allowed_for, recover.psd.marginalise, len(recover.waveform) > 1)
+    free = sum(not is_nuisance(name) for name in arm.prior_bounds)
+    band = segment.f_low, segment.f_high
+    return content_key(band, free, allowed_for, recover.psd.marginalise, len(recover.waveform) > 1)
 
 
 def _leaves(value: Any, path: str = "") -> dict[str, Any]:
@@ -198,9 +208,21 @@ def _truth_keys(plan: Plan) -> dict[str, str]:
 
 def _target_key(arm: Arm) -> str:
     """Equal for arms whose exact posteriors are the same."""
-    recover = arm.analysis.recover.model_copy(update={"sampler": Sampler(), "method": "auto", "refine": True})
+    sampling = {"sampler": Sampler(), "method": "auto", "refine": True, "engine": None}
+    recover = arm.analysis.recover.model_copy(update=sampling)
     analysis = arm.analysis.model_copy(update={"recover": recover})
     return content_key(arm.inject.model_dump(mode="json"), analysis.model_dump(mode="json"))
+
+
+def _twins(arms: Sequence[Arm]) -> dict[str, str | None]:
+    """Another code is held against our own sampler, wherever it stands among the arms."""
+    with_target: dict[str, list[Arm]] = {}
+    twins = {}
+    for arm in sorted(arms, key=lambda arm: arm.analysis.recover.engine is not None):
+        earlier = with_target.setdefault(_target_key(arm), [])
+        twins[arm.name] = _nearest(arm, [other for other in earlier if not other.analysis.recover.engine] or earlier)
+        earlier.append(arm)
+    return twins
 
 
 def _source_kinds(plan: Plan) -> dict[str, str]:
@@ -229,17 +251,16 @@ def _counted_in(plan: Plan, arms: Sequence[ArmDesign]) -> str:
 def design_of(plan: Plan) -> Design:
     truths, kinds, arms = _truth_keys(plan), _source_kinds(plan), []
     matched = [arm for arm in plan.arms if not mismatches_of(arm)]
-    with_target: dict[str, list[Arm]] = {}
+    twins = _twins(plan.arms)
     for arm in plan.arms:
         ensemble = ensemble_of(arm, plan)
         same_truths = [other for other in matched if truths[other.name] == truths[arm.name]]
-        earlier = with_target.setdefault(_target_key(arm), [])
         arms.append(
             ArmDesign(
                 name=arm.name,
                 ensemble=ensemble,
                 closure=_nearest(arm, [other for other in same_truths if _can_close(arm, other)]),
-                twin=_nearest(arm, earlier),
+                twin=twins[arm.name],
                 source_kind=kinds[arm.name],
                 mismatches=mismatches_of(arm),
                 allows_for_draws=allows_for_draws(arm),
@@ -251,7 +272,13 @@ def design_of(plan: Plan) -> Design:
                 settings=arm,
             )
         )
-        earlier.append(arm)
     campaign = plan.campaign
-    growth = Growth.of_campaign(campaign)
-    return Design(campaign.name, tuple(arms), campaign.tolerance, campaign.claim, _counted_in(plan, arms), growth)
+    return Design(
+        campaign.name,
+        tuple(arms),
+        campaign.tolerance,
+        campaign.claim,
+        _counted_in(plan, arms),
+        Growth.of_campaign(campaign),
+        {name: parameter.unit for name, parameter in campaign.parameters.items()},
+    )

@@ -234,6 +234,7 @@ def frame_of(design: ArmDesign, outcomes: Iterable[Outcome]) -> Frame:
             shapes.add(len(forecasts), outcome.measurement.distributions)
             forecasts.append(outcome.measurement.forecast)
     table = pd.DataFrame(units, columns=SCHEMAS["recoveries"].names).assign(arm=design.name)
+    table["engine"] = design.engine or ("chirpcheck" if design.settings else None)
     return Frame(
         design,
         table,

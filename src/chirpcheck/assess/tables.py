@@ -41,7 +41,7 @@ SCHEMAS = {
     ),
     "recoveries": _schema(
         *_UNIT,
-        "text status method",
+        "text status method engine",
         "float ess exact_efficiency pareto_k",
         "int likelihood_calls exact_calls",
         "float log_bayes_factor log_bayes_factor_error optimal_snr matched_filter_snr",

@@ -26,10 +26,12 @@ class Work:
 
     units: Sequence[Unit]
     cpu_seconds: float
+    by_engine: bool = False
 
 
 def missing_work(plan: Plan, existing: Collection[str]) -> list[Work]:
     costs = {arm.name: arm.cpu_seconds for arm in plan.arms}
+    engines = {arm.name for arm in plan.arms if arm.method == "engine"}
     by_posterior: dict[str, dict[str, Unit]] = defaultdict(dict)
     for unit in plan.units:
         if unit.selected and any(path not in existing for path in _artifacts(unit)):
@@ -38,11 +40,17 @@ def missing_work(plan: Plan, existing: Collection[str]) -> list[Work]:
     for key, sharing in by_posterior.items():
         units = list(sharing.values())
         recovery = 0.0 if str(posterior_path(key)) in existing else costs[units[0].arm]
-        work.append(Work(units, recovery + OTHER_STAGES_SECONDS))
+        work.append(Work(units, recovery + OTHER_STAGES_SECONDS, units[0].arm in engines))
     return work
 
 
 def batched(work: Sequence[Work], workers: int, batch_size: int | None = None) -> list[list[Work]]:
+    """Other codes' work has batches of its own, since its tasks may need another image."""
+    kinds = ([each for each in work if each.by_engine == by_engine] for by_engine in (False, True))
+    return [batch for kind in kinds for batch in _batched(kind, workers, batch_size)]
+
+
+def _batched(work: Sequence[Work], workers: int, batch_size: int | None) -> list[list[Work]]:
     """As few batches as keep every worker busy and no batch long. Work on the same data stays together if it can."""
     by_data: dict[str, list[Work]] = defaultdict(list)
     for each in work:
@@ -98,6 +106,7 @@ def write_batch(folder: Path, batch: Sequence[Work], arms: Mapping[str, Arm], ex
         "inject": len(inject),
         "recover": len(recover),
         "residual": len(residual),
+        "engine": batch[0].by_engine,
         "cpu_seconds": round(_cost(batch) + START_UP_SECONDS, 1),
         "memory_mb": max(_memory_mb(arms[name]) for name in {unit.arm for unit in firsts}),
     }
@@ -117,7 +126,7 @@ def _with_arms(units: Sequence[Unit], arms: Mapping[str, Arm]) -> Batch:
 
 def _job(unit: Unit, arm: Arm) -> RecoveryJob:
     keys = unit.model_dump(include={"data_key", "psd_key", "posterior_key"})
-    return RecoveryJob(analysis=arm.analysis, seed=unit.seed("sampler"), **keys)
+    return RecoveryJob(analysis=arm.analysis.for_seed(unit.seed("sampler")), seed=unit.seed("sampler"), **keys)
 
 
 def _memory_mb(arm: Arm) -> int:

@@ -1,7 +1,7 @@
 """From failed verdicts to suspected causes."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,21 @@ CAUSES = {
         "The posterior is wrong when the noise departs from its model",
         "Noise model",
         "Gate the glitch; marginalise over the PSD; take the disturbance away",
+    ),
+    "overlap": (
+        "The posterior is wrong when the data hold another signal",
+        "An overlapping signal",
+        "Inject without the other signal",
+    ),
+    "engine": (
+        "The other code's posterior is not the campaign's",
+        "The engine's sampler or prior",
+        "Recover the same data with chirpcheck's own sampler",
+    ),
+    "engine_model": (
+        "The other code's posterior is not the campaign's, and its recoveries' flags say how",
+        "The engine's likelihood or prior differs from the campaign's",
+        "Correct what the flags name; recover the same data with chirpcheck's own sampler",
     ),
     "prior": (
         "The posterior changes with the prior",
@@ -146,6 +161,10 @@ def _of_parameters(
         yield edge
     yield from (Finding(code, wrong) for code in signal_model)
     own, other = arm.settings, closure and closure.design.settings
+    if own and own.inject.overlap:
+        yield Finding("overlap", wrong)
+        if not _disturbed(frame):
+            return
     if "noise" in arm.mismatches and _disturbed(frame) and len(shifted):
         yield Finding("noise", shifted)
     elif "noise" in arm.mismatches and (len(narrow) or not (edge or signal_model)):
@@ -191,6 +210,14 @@ def _findings(frame: Frame, closure: Frame | None, every_verdict: pd.DataFrame) 
     yield from found if found or is_sampler else _of_fit(frame, fails, verdicts)
 
 
+def _for_engine(finding: Finding, frame: Frame) -> Finding:
+    """Our sampler's settings mean nothing to another code, whose likelihood and prior may be its own."""
+    is_sampling = finding.code == "sampler" or (finding.code == "narrow" and not frame.design.mismatches)
+    if not (frame.design.engine and is_sampling):
+        return finding
+    return replace(finding, code="engine_model" if (frame.finished.status == "flagged").any() else "engine")
+
+
 def _disturbed(frame: Frame) -> bool:
     noise = frame.design.settings and frame.design.settings.inject.noise
     return bool(noise and (noise.glitch or noise.lines or noise.kind == "real"))
@@ -200,6 +227,8 @@ def _follow_up(code: str, frame: Frame) -> str:
     settings = frame.design.settings
     if code == "calibration" and settings and not can_marginalise_calibration(settings):
         return "Give each detector an envelope, so that the follow-up can marginalise over it"
+    if code == "waveform" and settings and settings.unmodelled:
+        return f"Let the prior allow for {', '.join(settings.unmodelled)}; inject without it"
     if code == "waveform" and settings and differs_in_modes(settings):
         return "Recover with the injected model; inject another family; analyse another frequency band"
     return CAUSES[code][2]
@@ -215,7 +244,8 @@ def diagnosis_table(frames: Mapping[str, Frame], verdicts: pd.DataFrame, criteri
     follow_ups, rows = FollowUps(frames, criteria), []
     for name in verdicts.arm[(verdicts.verdict == "fail") | (verdicts.test == "missed_mode")].unique():
         frame = frames[name]
-        for finding in _findings(frame, frames.get(frame.design.closure or ""), verdicts):
+        findings = _findings(frame, frames.get(frame.design.closure or ""), verdicts)
+        for finding in (_for_engine(each, frame) for each in findings):
             if (name, finding.code) in follow_ups.arms and finding.lead.test != "missed_mode":
                 continue
             (symptom, cause, _), lead = CAUSES[finding.code], finding.lead

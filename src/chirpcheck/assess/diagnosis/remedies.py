@@ -86,11 +86,12 @@ def differs_in_modes(arm: Arm) -> bool:
 def _waveform(design: ArmDesign, arm: Arm) -> Iterator[Remedy]:
     if differs_in_modes(arm):
         yield Remedy("injected_model", partial(_recover, waveform=(arm.inject.waveform,)), "goes")
-    if absent := [name for name in arm.unmodelled if name in OPTIONAL_PHYSICS]:
-        without = dict.fromkeys(absent, 0.0)
+    defaults = dict.fromkeys(OPTIONAL_PHYSICS, 0.0) | (arm.inject.waveform.parameters if arm.inject.waveform else {})
+    if without := {name: defaults[name] for name in arm.unmodelled if name in defaults}:
         yield Remedy("without_it", lambda arm: _inject(arm, parameters=arm.inject.parameters | without), "goes")
     used = {family_of(model) for model in (*arm.analysis.recover.waveform, arm.inject.waveform) if model}
-    for name in [name for name in FAMILIES[design.source_kind] if family(name) not in used][:1]:
+    others = () if without else FAMILIES[design.source_kind]  # they would lack that physics
+    for name in [name for name in others if family(name) not in used][:1]:
         yield Remedy("other_family", partial(_inject, waveform=Waveform(approximant=name)), "changes")
     if not (arm.inject.noise.lines or arm.inject.noise.glitch):
         yield Remedy("low_band", _low_band, "changes", with_reference=True)
@@ -162,6 +163,10 @@ def remedies(code: str, design: ArmDesign, parameter: str, wider_bound: float | 
     if arm is None:
         return []
     rival = Remedy("longer_run", _longer_run, "stays")
+    if design.engine:
+        rival = Remedy("own_sampler", partial(_recover, engine=None), "stays")
+    if code in ("engine", "engine_model"):
+        return [replace(rival, predicted="goes")]
     if code == "sampler":
         longer = replace(rival, predicted="goes", with_reference=design.twin is not None)
         return [longer, Remedy("other_algorithm", _other_algorithm, "goes")]
@@ -172,6 +177,7 @@ def remedies(code: str, design: ArmDesign, parameter: str, wider_bound: float | 
         "noise": lambda: _noise(design, arm),
         "edge": lambda: _edge(arm, parameter, wider_bound),
         "physics": lambda: _physics(arm),
+        "overlap": lambda: iter([Remedy("alone", partial(_inject, overlap=()), "goes")]),
         "prior": lambda: iter(()),
     }[code]()
     useful = [remedy for remedy in found if settings_of(remedy.change(arm)) != settings_of(arm)]

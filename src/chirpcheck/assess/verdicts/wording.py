@@ -30,8 +30,9 @@ def _way_forward(row: Any) -> str:
 
 def _judgement(row: Any) -> str:
     if row.test == "gross":
-        words = {"pass": "such errors are ruled out as common", "fail": "that is no chance"}
-        return words.get(row.verdict, "rare but gross errors are not ruled out")
+        if row.inside:
+            return f"the share of such errors is under {row.tolerance:.0%}"
+        return "more than chance explains" if row.verdict == "fail" else "such errors are not ruled out"
     word = {"pass": "inside", "fail": "outside"}.get(row.verdict, "inside" if row.inside else "not settled against")
     return f"{word} the tolerance of {row.tolerance:g}"
 

@@ -43,7 +43,7 @@ def _counted(
 ) -> pd.DataFrame:
     n, cases, widths = counts(np.isfinite(size), strata), counts(chosen, strata), _medians(size, chosen, strata)
     findings = [
-        f"In {k:,} of {recoveries(total)} {what}" + (f", typically by {typical:.3g}" if k else "")
+        f"In {k:,} of {recoveries(total)} {what}" + (f", typically {typical:.3g}" if k else "")
         for k, total, typical in zip(cases, n, widths, strict=True)
     ]
     share = ratio(cases, n)
@@ -88,7 +88,7 @@ def outliers(pair: Pair, strata: Sequence[Stratum], _: Criteria) -> pd.DataFrame
     tail = np.maximum(1 / (pair.ess[0] + 1), GROSS_CHANCE)
     size = np.where(frame.finished[["repeat"]] == 0, np.abs(in_widths(frame.error, frame["sd"])), np.nan)
     chosen = (size > OUTLIER_WIDTHS) & (np.abs(frame["smoothed_rank"] - 0.5) > 0.5 - tail)
-    what = f"the estimate misses the truth by over {OUTLIER_WIDTHS:g} posterior widths"
+    what = f"the estimate lies over {OUTLIER_WIDTHS:g} posterior widths from the truth"
     table = _counted(frame, strata, size, frame["sd"], chosen, what)
     p_value = binomial_above(table.cases.to_numpy(), table.n.to_numpy(), min(2 * float(tail.mean()), 1))
     return table.assign(p_value=p_value, can_pass=False, is_idle=table.cases == 0)
