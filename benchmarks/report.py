@@ -22,6 +22,7 @@ from chirpcheck.artifacts.measurement import LEVELS, Estimate, Forecast, Measure
 from chirpcheck.artifacts.paths import measurement_path
 from chirpcheck.artifacts.plan import Plan, Unit
 from chirpcheck.artifacts.posterior import Diagnostics, Posterior
+from chirpcheck.assess.measure.distributions import distributions
 from chirpcheck.assess.parameters import DERIVED, LIKELIHOOD
 
 PRIOR = {
@@ -39,7 +40,7 @@ PRIOR = {
 NAMES = tuple(dict.fromkeys((*PRIOR, "geocent_time", *(set(DERIVED) - {"chi_p", "lambda_tilde"}), LIKELIHOOD)))
 BANDS = ("all", "20-40 Hz", "40-80 Hz", "80-160 Hz", "160-320 Hz", "320-512 Hz")
 WIDTHS = 2 * special.ndtri((1 + np.array(LEVELS)) / 2)
-ESS = 1000
+ESS, SHAPE_SAMPLES = 1000, 50
 
 
 def campaign(name: str, injections: int, factors: dict) -> dict:
@@ -59,6 +60,12 @@ def gains(count: int) -> dict:
         f"gain {index}": {"inject": {"calibration": {"amplitude": 1 + index / 500}}} for index in range(1, count + 1)
     }
     return {"calibration": levels} if levels else {}
+
+
+def posterior_of(estimates: dict[str, Estimate], diagnostics: Diagnostics, size: int) -> Posterior:
+    rng, scores = np.random.default_rng(0), special.ndtri((np.arange(size) + 0.5) / size)
+    samples = {name: each.mean + each.sd * rng.permutation(scores) for name, each in estimates.items()}
+    return Posterior(samples | {"weight": np.full(size, 1 / size)}, diagnostics)
 
 
 def measurement(unit: Unit, bias: float, is_quiet: bool) -> Measurement:
@@ -83,10 +90,12 @@ def measurement(unit: Unit, bias: float, is_quiet: bool) -> Measurement:
         residuals += [Residual(detector=detector, band=band, statistic=kind, value=values[kind]) for kind in values]
     width, sky = estimates["luminosity_distance"].sd, rng.uniform()
     predictions = {"luminosity_distance": Prediction(shift=bias * width, width=width)}
+    diagnostics = Diagnostics(
+        status="ok", method="fast", sampled=tuple(PRIOR), matched_filter_snr=snr, likelihood_calls=30_000, ess=ESS
+    ).model_copy(update={"explored_by": "nessai", "drawn_by": "importance"})
     return Measurement(
-        diagnostics=Diagnostics(
-            status="ok", method="fast", sampled=tuple(PRIOR), matched_filter_snr=snr, likelihood_calls=30_000, ess=ESS
-        ),
+        diagnostics=diagnostics,
+        distributions=distributions(posterior_of(estimates, diagnostics, SHAPE_SAMPLES), estimates),
         optimal_snr=snr,
         estimates=estimates,
         sky=Sky(area90=300, searched_area=300 * sky, searched_probability=sky, smoothed_rank=sky),
@@ -112,11 +121,10 @@ def measured_folder(root: Path, settings: dict, failed: Sequence[int] = ()) -> P
 def write_shown_posteriors(root: Path, plan: Plan) -> None:
     from chirpcheck.report.shown import shown_posteriors
 
-    units, rng = {unit.posterior_key: unit for unit in plan.units}, np.random.default_rng(0)
+    units = {unit.posterior_key: unit for unit in plan.units}
     for path in shown_posteriors(root):
         measured = Measurement.read(root / measurement_path(units[path.stem].measurement_key))
-        samples = {name: rng.normal(each.mean, each.sd, ESS) for name, each in measured.estimates.items()}
-        Posterior(samples | {"weight": np.full(ESS, 1 / ESS)}, measured.diagnostics).write(root / path)
+        posterior_of(measured.estimates, measured.diagnostics, ESS).write(root / path)
 
 
 def timed(stage: str, root: Path) -> None:

@@ -17,5 +17,5 @@ def test_no_word_is_broken_or_lost_at_any_width(rows, width):
 
 
 def test_a_long_listing_says_where_the_rest_is(capsys):
-    Console().print(Listing("Title", ("arm", "n"), [("a", n) for n in range(25)], "verdicts"))
-    assert "15 more in the view verdicts" in capsys.readouterr().out
+    Console().print(Listing("Title", ("arm", "n"), [("a", 1)], 15, "verdicts"))
+    assert "15 more in the report, and in the view verdicts" in capsys.readouterr().out

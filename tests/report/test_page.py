@@ -37,15 +37,11 @@ def figure_texts(html):
 
 def test_the_page_has_every_part_and_each_link_leads_somewhere(hostile):
     html = page(hostile.root)
-    parts = "diagnoses arms recoveries posteriors pp contrasts control shifts bias coverage strata residuals"
-    assert re.findall(r'<section id="(\w+)"', html) == [
-        *parts.split(),
-        "convergence",
-        "sampler",
-        "details",
-        "methods",
-        "provenance",
-    ]
+    parts = "arms diagnoses recoveries posteriors pp contrasts control divergences shifts bias coverage strata"
+    assert (
+        re.findall(r'<section id="(\w+)"', html)
+        == f"{parts} residuals convergence sampler details methods provenance".split()
+    )
     for link in re.findall(r'href="([^"]+)"', html):
         if link.startswith("#"):
             assert f'id="{link[1:]}"' in html
@@ -59,25 +55,22 @@ def test_the_page_has_every_part_and_each_link_leads_somewhere(hostile):
 
 def test_the_planted_bias_and_the_failure_are_told(hostile):
     top = words(re.search(r"(?s)<header.*</header>", page(hostile.root))[0])
-    assert all(text in top for text in ("119 of 120", "Worst corner: luminosity_distance", "control, injection 3"))
+    assert all(
+        text in top
+        for text in ("119 of 120", "luminosity_distance comes out", "chirpcheck follow-up DIR", "control, injection 3")
+    )
     assert "$d_L$ (fails)" in figure_texts(section(hostile.root, "pp"))
     truth = json.loads((hostile.root / "inputs/plan.json").read_text())["units"][3]["truth"]
     assert f"chirp_mass {truth['chirp_mass']:.4g}" in words(section(hostile.root, "recoveries"))
 
 
-def test_the_terminal_and_the_page_count_verdicts_alike(hostile, capsys, monkeypatch):
+def test_the_terminal_and_the_page_give_each_arm_the_same_two_answers(hostile, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
     print_results(hostile.root)
-    printed = re.findall(r"(\w+) +(\d+) / (\d+) / (\d+)", capsys.readouterr().out)
-    shown = [
-        (
-            re.search(r'class="badge (\w+)', row)[1],
-            *(str(sum(map(int, re.findall(rf"(\d+) {word}", row)))) for word in ("pass", "open", "fail")),
-        )
-        for row in re.findall(r"(?s)<tr>\s*<td.*?</tr>", section(hostile.root, "arms"))
-    ]
-    assert sorted(shown) == sorted(printed)
-    assert {"fail", "inconclusive", "descriptive"} <= {verdict for verdict, *_ in printed}
+    answers = r"(\d+ of \d+)\s+(pass|fail|inconclusive|not tested)\s*(pass|fail|inconclusive|not tested)"
+    printed = re.findall(answers, capsys.readouterr().out)
+    assert sorted(re.findall(answers, words(section(hostile.root, "arms")))) == sorted(printed)
+    assert {"fail", "inconclusive", "not tested"} <= {parameters for _, parameters, _ in printed}
 
 
 def test_an_arms_table_gives_the_numbers_of_the_parquet(hostile):
@@ -110,6 +103,10 @@ def test_the_methods_cite_what_was_used_and_nothing_else(hostile):
     assert "24 signals drawn from the prior into simulated Gaussian noise or zero noise in H1 and L1" in text
     assert all(WORKS[key].identifier in text for key in ("nessai", "bilby", "bands", "linear"))
     assert "dynesty" not in text
+    assert re.search(
+        r"nessai \[\d\] explored the posterior and adaptive importance sampling then drew the samples", text
+    )
+    assert "Explored by nessai, and drawn by importance" in section(hostile.root, "details")
     assert f"LALSimulation {lalsimulation.__version__}, LAL {lal.__version__}" in text
 
 

@@ -9,10 +9,10 @@ import typer
 from chirpcheck.errors import InputError
 
 FIGURES = (
-    *("corner", "violins", "sky", "pp", "pp_difference", "bias", "closure_contrasts", "contrasts", "shifts"),
-    *("coverage", "strata", "residual_power", "residual_snr", "convergence", "sampler"),
+    *("corner", "violins", "sky", "pp", "pp_difference", "bias", "closure_contrasts", "contrasts", "divergences"),
+    *("shifts", "coverage", "strata", "residual_power", "residual_snr", "convergence", "sampler"),
 )
-TABLES = ("arms", "estimates", "bias", "closure_contrasts", "contrasts", "coverage")
+TABLES = ("arms", "estimates", "bias", "closure_contrasts", "contrasts", "divergences", "coverage")
 IMAGES = (".pdf", ".eps", ".svg", ".png")
 
 

@@ -33,7 +33,7 @@ class Content:
 
     @classmethod
     def read(cls, root: Path) -> Self:
-        return cls(root, read_summary(root))
+        return cls(root, earlier.upgraded(read_summary(root)))
 
     @cached_property
     def plan(self) -> dict[str, Any] | None:
@@ -58,17 +58,11 @@ class Content:
     @cached_property
     def arms(self) -> dict[str, dict[str, Any]]:
         """Those that fail come first, the worst of them at the top."""
-        failing = dict.fromkeys(row["arm"] for row in self.summary["verdicts"] if row["verdict"] == "fail")
+        leading = (*self.summary["failures"], *self.summary["verdicts"])
+        failing = dict.fromkeys(row["arm"] for row in leading if row["verdict"] == "fail")
         places = {name: place for place, name in enumerate(failing)}
         ordered = sorted(self.summary["arms"], key=lambda arm: (places.get(arm["arm"], len(places)), not arm["failed"]))
         return {arm["arm"]: arm for arm in ordered[:MOST_ARMS]}
-
-    @property
-    def is_event(self) -> bool:
-        """A real event that no test faults, and so has no verdict."""
-        return (
-            all(arm["ensemble"] == Ensemble.EVENT for arm in self.arms.values()) and self.summary["verdict"] != "fail"
-        )
 
     @property
     def noiseless(self) -> list[str]:
@@ -83,7 +77,11 @@ class Content:
     @cached_property
     def withheld(self) -> set[tuple[str, str]]:
         """Each arm and parameter whose truth, or whose value in other arms, means something else than its posterior."""
-        return earlier.withheld(self.table("verdicts"), self.plan)
+        arms = [arm for arm in self.summary["arms"] if arm["withheld"]]
+        cells = {(arm["arm"], name) for arm in arms for name in arm["withheld"].split(", ")}
+        return (
+            cells | earlier.withheld_in(self.plan) if self.summary["format"] == earlier.FORMAT and self.plan else cells
+        )
 
     def without_withheld(self, table: pd.DataFrame) -> pd.DataFrame:
         kept = np.ones(len(table), bool)
@@ -104,6 +102,6 @@ class Content:
         keys = ["arm", "parameter", *(["reference"] if "reference" in table else [])]
         verdicts = self.whole("verdicts")
         verdicts = verdicts[verdicts.test.isin(tests) & verdicts.estimate.notna()].drop_duplicates(keys)
-        columns = verdicts.reindex(columns=[*keys, "verdict", "tolerance", "test", "estimate", "se", "physical"])
+        columns = verdicts[[*keys, "verdict", "tolerance", "test", "estimate", "se", "physical", "too_few"]]
         columns = columns.rename(columns={"se": "estimate_se"})
         return table.merge(columns, on=keys, how="left")

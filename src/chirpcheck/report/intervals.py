@@ -3,6 +3,7 @@
 from statistics import NormalDist
 
 import pandas as pd
+from pandas.api.typing import SeriesGroupBy
 
 from chirpcheck.assess.parameters import ALL
 from chirpcheck.report.content import Content
@@ -47,12 +48,22 @@ def sampler(content: Content) -> pd.DataFrame:
     return _in_widths(content.judged(table[table.axis == "sampler"], "sampler"))
 
 
-def residuals(content: Content, statistic: str) -> pd.DataFrame:
+def _spread(values: SeriesGroupBy) -> pd.DataFrame:
     """The median over recoveries, and the 5% and 95% points."""
-    table = content.table("residuals")
-    values = table[table.statistic == statistic].groupby(["arm", "detector", "band"], sort=False).value
     ends = {"value": values.median(), "low": values.quantile(0.05), "high": values.quantile(0.95)}
     return pd.DataFrame(ends).reset_index().assign(centre=0.0)
+
+
+def divergences(content: Content) -> pd.DataFrame:
+    """Of the Wasserstein distance, and with the median `jensen_shannon`."""
+    groups = content.comparable(content.table("divergences")).groupby(["arm", "parameter"], sort=False)
+    table = _spread(groups.wasserstein).assign(jensen_shannon=groups.jensen_shannon.median().to_numpy())
+    return content.judged(table, "distance", "sampler_distance")
+
+
+def residuals(content: Content, statistic: str) -> pd.DataFrame:
+    table = content.table("residuals")
+    return _spread(table[table.statistic == statistic].groupby(["arm", "detector", "band"], sort=False).value)
 
 
 def residual_power(content: Content) -> pd.DataFrame:

@@ -1,26 +1,34 @@
-"""Counting verdicts, in one way for the terminal and the page."""
+"""An arm's verdicts in brief, in one way for the terminal and the page."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from chirpcheck.assess.parameters import ALL
+from chirpcheck.assess.verdicts.phrases import SIGNED_TESTS, TESTS, left_over, size
 
-Rows = Iterable[Mapping[str, Any]]
-DESCRIPTIVE = "descriptive"
+Row = Mapping[str, Any]
+NOT_ASKED = "not tested"
 
 
-def tally(verdicts: Rows) -> dict[str, dict[str, Counter[str]]]:
+def tally(verdicts: Iterable[Row]) -> dict[str, dict[str, Counter[str]]]:
     """By arm and test. A fail counts in any stratum; the rest count where they decide whether the arm passes."""
     counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for row in verdicts:
-        if row["verdict"] == "fail" or (row["stratum"] == ALL and row["can_pass"]):
-            counts[row["arm"]][row["test"]][row["verdict"]] += 1
-        elif row["estimate"] is not None:  # it was tested and did not fail, which is all that it can do
-            counts[row["arm"]].setdefault(row["test"], Counter())
+        if row["test"] in TESTS and (row["verdict"] == "fail" or (row["stratum"] == ALL and row["can_pass"])):
+            counts[row["arm"]][TESTS[row["test"]]][row["verdict"]] += 1
     return counts
 
 
-def shown_verdict(arm: Mapping[str, Any], counts: Mapping[str, Counter[str]]) -> str:
-    """An arm that no test applies to, such as the closure of fixed truths, raises no question to leave open."""
-    return str(arm["verdict"]) if counts else DESCRIPTIVE
+def recovered(arm: Row) -> str:
+    return f"{arm['ok'] + arm['flagged']:,} of {arm['n'] - arm['not_selected']:,}"
+
+
+def in_brief(row: Row, summary: Row) -> str:
+    """How large a failed test's error is, and in how many recoveries."""
+    if row["widths"] is None:
+        return left_over(row) or str(row["finding"])
+    side = (" low" if row["widths"] < 0 else " high") * (row["test"] in SIGNED_TESTS)
+    cases = f" in {row['cases']:,} of {row['n']:,}" if row["test"] in ("gross", "outliers") else ""
+    where = "" if row["stratum"] == ALL else f" for {row['stratum']}"
+    return f"{size(row['parameter'], row['widths'], row['physical'], summary.get('units', {}))}{side}{cases}{where}"

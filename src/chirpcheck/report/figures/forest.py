@@ -47,7 +47,7 @@ class Forest:
     rows: Mapping[str, str]
     """Each row's name and its label."""
     label: str
-    limits: tuple[float, float] | None = None
+    limits: tuple[float | None, float | None] = (None, None)
     least_reach: float = 0.0
     """The axis reaches this far on each side of the centre, so that small numbers look small."""
     shared_reach: float = 0.0
@@ -72,7 +72,8 @@ class Forest:
                 axes.plot(value[chosen], places[chosen], marker, color=colour, markersize=size, markeredgewidth=0)
         reach = max(self.least_reach, _reach(table))
         reach = max(reach, self.shared_reach) if self.shared_reach < MOST_SQUEEZE * reach else reach
-        axes.set_xlim(self.limits or (centre - reach, centre + reach))
+        left, right = self.limits
+        axes.set_xlim(centre - reach if left is None else left, centre + reach if right is None else right)
         axes.set_ylim(len(self.rows) - 0.4, -0.6)
         axes.tick_params(axis="y", length=0)
         axes.set_yticks(range(len(self.rows) * is_first), list(self.rows.values()) * is_first)
@@ -84,7 +85,7 @@ def forest(
     choice: Choice,
     table: pd.DataFrame,
     label: str,
-    limits: tuple[float, float] | None = None,
+    limits: tuple[float | None, float | None] = (None, None),
     reach: float = 0.5,
     most: int | None = None,
 ) -> Iterator[Figure]:

@@ -35,9 +35,14 @@ KINDS: dict[str, Kind] = {
     "pp_difference": partial(curves.pp, difference=True),
     "bias": lambda choice: forest(choice, intervals.bias(choice.content), f"Mean error {WIDTHS}"),
     "closure_contrasts": lambda choice: forest(
-        choice, intervals.closure_contrasts(choice.content), f"Shift from closure {WIDTHS}"
+        choice, intervals.closure_contrasts(choice.content), f"Arm \N{MINUS SIGN} closure {WIDTHS}"
     ),
-    "contrasts": lambda choice: forest(choice, intervals.contrasts(choice.content), f"Shift from control {WIDTHS}"),
+    "contrasts": lambda choice: forest(
+        choice, intervals.contrasts(choice.content), f"Arm \N{MINUS SIGN} control {WIDTHS}"
+    ),
+    "divergences": lambda choice: forest(
+        choice, intervals.divergences(choice.content), f"Distance {WIDTHS}", (0, None), most=MOST_PANELS
+    ),
     "shifts": curves.predictions,
     "coverage": _coverage,
     "strata": stratum_maps,

@@ -16,6 +16,7 @@ from chirpcheck.report.digits import places
 from chirpcheck.report.latex.markup import formula, spanning, tabular, text
 from chirpcheck.report.overlay import case_words, chosen_overlays, estimates_of, label_of, shared_parameters
 from chirpcheck.report.symbols import MILLISECONDS, Symbols, with_unit
+from chirpcheck.report.tally import recovered
 
 MISSING = "--"
 COLUMNS_ACROSS = 6
@@ -97,6 +98,18 @@ def _coverage(choice: Choice) -> str:
     )
 
 
+def _divergences(choice: Choice) -> str:
+    def cells(row: Any) -> list[str]:
+        pairs = ((row.value, 2), (row.jensen_shannon, 3))
+        return [_marked(f"{value:.{decimals}f}", row) if math.isfinite(value) else MISSING for value, decimals in pairs]
+
+    columns = _cells_by_arm(choice, intervals.divergences(choice.content), cells)
+    comment = (
+        "The median Wasserstein distance and Jensen-Shannon divergence from the reference arm. Bold fails its test."
+    )
+    return _by_parameter(choice, comment, columns, _symbols(choice).symbol, (r"$W_1/\sigma$", "JS [nat]"))
+
+
 def _interval(row: Any, decimals: int) -> str:
     above, below = row.upper90 - row.median, row.median - row.lower90
     return f"${row.median:.{decimals}f}^{{+{above:.{decimals}f}}}_{{-{below:.{decimals}f}}}$"
@@ -132,8 +145,8 @@ def _arms(choice: Choice) -> str:
     rows = [
         [
             text(label),
-            f"{arms[name]['ok'] + arms[name]['flagged']} of {arms[name]['n'] - arms[name]['not_selected']}",
-            *(arms[name].get(question) or MISSING for question in ("parameters", "fit")),
+            recovered(arms[name]),
+            *(arms[name][question] or MISSING for question in ("parameters", "fit")),
         ]
         for name, label in choice.arms.items()
     ]
@@ -146,9 +159,12 @@ TABLES: dict[str, Callable[[Choice], str]] = {
     "estimates": _estimates,
     "bias": partial(_errors, source=intervals.bias, what="The mean error"),
     "closure_contrasts": partial(
-        _errors, source=intervals.closure_contrasts, what="The mean shift from closure (in zero noise, the largest)"
+        _errors,
+        source=intervals.closure_contrasts,
+        what="The mean difference from closure (in zero noise, the largest)",
     ),
-    "contrasts": partial(_errors, source=intervals.contrasts, what="The mean shift from the control"),
+    "contrasts": partial(_errors, source=intervals.contrasts, what="The mean difference from the control"),
+    "divergences": _divergences,
     "coverage": _coverage,
 }
 """Each gives nothing where the campaign has nothing to show."""

@@ -2,15 +2,17 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from chirpcheck.artifacts.paths import INPUTS
 from chirpcheck.assess.parameters import ALL
+from chirpcheck.assess.verdicts.phrases import TESTS, listed
 from chirpcheck.hashing import file_sha256
 from chirpcheck.report.content import SEVERITY, Content
-from chirpcheck.report.tally import shown_verdict, tally
+from chirpcheck.report.tally import in_brief, recovered, tally
 
 Row = dict[str, Any]
 MOST_ROWS = 50
@@ -32,19 +34,21 @@ def _by_arm(content: Content, table: pd.DataFrame, most: int | None = None) -> d
     return grouped
 
 
-def _cell(counts: Counter[str]) -> tuple[str, str]:
-    if not counts:
-        return "none", "no fail"
-    verdicts = sorted(counts, key=SEVERITY.__getitem__)
-    return verdicts[0], ", ".join(f"{counts[each]} {'open' if each == 'inconclusive' else each}" for each in verdicts)
+def _test_counts(counts: Mapping[str, Counter[str]]) -> list[tuple[str, str, str]]:
+    """For each test, its worst verdict, and how many of its figures have each."""
+    ordered = {test: sorted(found, key=SEVERITY.__getitem__) for test, found in counts.items()}
+    return [
+        (test, ordered[test][0], ", ".join(f"{counts[test][verdict]} {verdict}" for verdict in ordered[test]))
+        for test in TESTS.values()
+        if test in ordered
+    ]
 
 
-def verdict_grid(content: Content) -> Row:
-    """For each arm and test, the worst verdict and how many figures have each."""
-    counts = tally(content.summary["verdicts"])
-    cells = {(arm, test): _cell(found) for arm in content.arms for test, found in counts[arm].items()}
-    order = content.table("verdicts").test.unique()
-    return {"tests": [test for test in order if any(test in counts[arm] for arm in content.arms)], "cells": cells}
+def _largest_error(summary: Mapping[str, Any], arm: str) -> str:
+    row = next((row for row in summary["failures"] if row["arm"] == arm and row["question"] == "parameters"), None)
+    if row is None:
+        return ""
+    return f"{row['parameter']}: {in_brief(row, summary) if row['widths'] else TESTS.get(row['test'], row['test'])}"
 
 
 def troubled(content: Content, status: str) -> list[Row]:
@@ -58,7 +62,7 @@ def _figures(content: Content) -> dict[str, list[Row]]:
     shares = (coverage.covered / coverage.n).groupby([coverage.arm, coverage.parameter]).agg(list).rename("coverage")
     contrasts = content.whole("closure_contrasts").set_index(keys)[["z_mean", "z_se", "z_rms", "width_ratio"]]
     table = content.whole("bias").set_index(keys).join(shares, how="outer").join(contrasts.add_prefix("contrast_"))
-    return _by_arm(content, _in_order(content, table.reset_index()))
+    return _by_arm(content, _in_order(content, content.without_withheld(table.reset_index())))
 
 
 def _in_order(content: Content, table: pd.DataFrame) -> pd.DataFrame:
@@ -78,10 +82,13 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def arm_details(content: Content) -> list[Row]:
-    verdicts = content.table("verdicts")[
-        (content.table("verdicts").stratum == ALL) | (content.table("verdicts").verdict == "fail")
-    ]
+    verdicts = content.table("verdicts")
+    verdicts = verdicts[(verdicts.stratum == ALL) | (verdicts.verdict == "fail")]
+    too_few = verdicts[verdicts.too_few].groupby("arm").test.unique()
+    verdicts = verdicts[~verdicts.too_few]
+    estimates = content.table("estimates")
     single = [name for name, arm in content.arms.items() if arm["n"] == 1]
+    shifts = content.comparable(content.table("shifts")).sort_values("shift_sigma", key=abs, ascending=False)
     parts = {
         "figures": _figures(content),
         "verdicts": _by_arm(
@@ -89,22 +96,21 @@ def arm_details(content: Content) -> list[Row]:
             verdicts.sort_values("verdict", key=lambda v: v.map(SEVERITY), kind="stable"),
             max(MOST_VERDICTS // len(content.arms), 1),
         ),
-        "estimates": _by_arm(
-            content, _in_order(content, content.table("estimates")[content.table("estimates").arm.isin(single)])
-        ),
-        "shifts": _by_arm(
-            content, content.table("shifts").sort_values("shift_sigma", key=abs, ascending=False), MOST_ROWS
-        ),
+        "estimates": _by_arm(content, _in_order(content, estimates[estimates.arm.isin(single)])),
+        "shifts": _by_arm(content, shifts, MOST_ROWS),
         "strata": _by_arm(content, content.table("strata")),
         "unreached": _by_arm(content, content.table("unreached")),
     }
     sampling, totals = _sampling(content), verdicts.arm.value_counts()
+    roles = content.table("recoveries").value_counts(["arm", "explored_by", "drawn_by"])
     counts = tally(content.summary["verdicts"])
     return [
         arm
         | {part: rows[name] for part, rows in parts.items()}
         | {"sampling": sampling[name], "verdict_count": totals.get(name, 0)}
-        | {"verdict": shown_verdict(arm, counts[name])}
+        | {"recovered": recovered(arm), "largest_error": _largest_error(content.summary, name)}
+        | {"tests": _test_counts(counts[name]), "too_few": listed(map(TESTS.get, too_few.get(name, ())), len(TESTS))}
+        | {"samplers": list(roles[name].index) if name in roles else []}
         for name, arm in content.arms.items()
     ]
 

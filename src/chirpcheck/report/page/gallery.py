@@ -44,7 +44,7 @@ def _posteriors(choice: Choice) -> Section:
     content = choice.content
     are_several = content.summary["counts"]["ok"] + content.summary["counts"]["flagged"] > 1
     corners = _pictures(choice, "corner")
-    pictures = [*corners[:1], *(_pictures(choice, "violins") if are_several else []), *_pictures(choice, "sky")]
+    pictures = [*corners[:1], *_pictures(choice, "sky"), *(_pictures(choice, "violins") if are_several else [])]
     caption = "Contours hold 50% and 90% of each posterior, and the sky map's legend gives the area of the 90% region."
     if content.table("estimates").truth.notna().any() and are_several:
         caption = (
@@ -69,7 +69,7 @@ def _ranks(choice: Choice) -> Section:
 def _bias(choice: Choice) -> Section:
     caption = (
         "The mean of (posterior mean \N{MINUS SIGN} truth) / posterior width, with a 90% interval. Exact inference "
-        "gives 0 only where the truths follow the prior. Elsewhere the prior pulls, so only shifts are judged."
+        "gives 0 only where the truths follow the prior. Elsewhere the prior pulls, so only contrasts are judged."
     )
     return Section("bias", "Bias", caption, _pictures(choice, "bias"), "bias")
 
@@ -78,18 +78,27 @@ def _contrasts(choice: Choice) -> Iterator[Section]:
     caption = (
         "How far each arm's posterior mean lies from that of its closure arm, which has the same truths and noise and "
         "a model that matches its data. The unit is the closure arm's posterior width, and the bar a 90% interval. "
-        "A zero-noise arm shows its largest shift, with the Monte Carlo error."
+        "The marks judge the mean alone. A zero-noise arm shows its largest shift, with the Monte Carlo error."
     )
     pictures = _pictures(choice, "closure_contrasts")
-    yield Section("contrasts", "Shifts from closure", caption, pictures, "closure_contrasts")
+    yield Section("contrasts", "Contrasts with closure", caption, pictures, "closure_contrasts")
     closure, control = (choice.content.table(name) for name in ("closure_contrasts", "contrasts"))
     drawn = set(closure.arm[closure.reference.isin(control.reference.unique())])
     others = replace(choice, arms={arm: label for arm, label in choice.arms.items() if arm not in drawn})
     caption = (
-        "The same against the control, for the arms that are not judged against it. "
-        "A shift shows that two arms differ, and not which is right."
+        "How far each posterior mean lies from the control's, for the arms whose closure arm is not the control. "
+        "A contrast shows that two arms differ, and not which is right."
     )
-    yield Section("control", "Shifts from the control", caption, _pictures(others, "contrasts"), "contrasts")
+    yield Section("control", "Contrasts with the control", caption, _pictures(others, "contrasts"), "contrasts")
+
+
+def _divergences(choice: Choice) -> Section:
+    caption = (
+        "How far each whole posterior must be moved to match that of the closure arm, the sampler's twin or, for a "
+        "real event, the control: the Wasserstein distance, as the median of the recoveries with their 5 to 95% "
+        "range. It includes the samplers' Monte Carlo error, which the verdicts take out."
+    ) + _first_only(choice)
+    return Section("divergences", "Whole posteriors", caption, _pictures(choice, "divergences"), "divergences")
 
 
 def _predictions(choice: Choice) -> Section:
@@ -106,14 +115,18 @@ def _coverage(choice: Choice) -> Section:
         "a miss for the point and the lower end, and as a hit for the upper end. Other levels, widths and information "
         "gain are in each arm's details. Where truths are fixed, the verdict is on the change from the closure arm."
     )
-    return Section("coverage", "Coverage", caption, _pictures(choice, "coverage"), "coverage")
+    section = Section("coverage", "Coverage", caption, _pictures(choice, "coverage"), "coverage")
+    verdicts = choice.content.whole("verdicts").query("test in ('coverage', 'coverage_contrast') and can_pass")
+    if len(verdicts) and verdicts.too_few.all():
+        return replace(section, caption="There are too few recoveries to judge the coverage.", shown=0)
+    return section
 
 
 def _strata(choice: Choice) -> Section:
     caption = (
-        "The judged error in each part of an arm: the bias in parts chosen by the data, and the shift from closure in "
-        f"those chosen by the truth. Each arm's details give the parts' ranges. Up to {MOST_MAPS} arms are drawn, the "
-        "failing ones first."
+        "The judged error in each part of an arm: the bias in parts chosen by the data, and the contrast with "
+        f"closure in those chosen by the truth. Each arm's details give the parts' ranges. Up to {MOST_MAPS} arms are "
+        "drawn, the failing ones first."
     )
     return Section("strata", "Where the errors lie", caption, _pictures(choice, "strata"), "verdicts", shown=2)
 
@@ -149,6 +162,7 @@ def sections(content: Content) -> list[Section]:
             _posteriors(choice),
             _ranks(choice),
             *_contrasts(choice),
+            _divergences(choice),
             _predictions(choice),
             _bias(choice),
             _coverage(choice),

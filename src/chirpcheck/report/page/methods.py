@@ -2,28 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
+from chirpcheck.assess.verdicts import phrases
+from chirpcheck.assess.verdicts.phrases import counted
 from chirpcheck.report.content import Content
 from chirpcheck.report.page.citations import WORKS, Work
 from chirpcheck.report.page.software import LALSUITE
 
 NOISES = {"gaussian": "simulated Gaussian noise", "zero": "zero noise", "real": "recorded detector noise"}
-SAMPLERS = {"nessai": "nessai", "nessai_importance": "nessai's importance nested sampler", "dynesty": "dynesty"}
-OTHER_SAMPLERS = {"importance": "importance sampling"}
-MOST_LISTED = 8
+SAMPLERS = {name: name for name in ("nessai", "dynesty", "bilby")}
+SAMPLERS |= {"nessai_importance": "nessai's importance nested sampler", "pycbc": "PyCBC Inference"}
+OTHER_SAMPLERS = {"importance": "adaptive importance sampling", "command": "our own code", "offline": "another code"}
 
-
-def _listed(words: Iterable[str], joint: str = "and") -> str:
-    distinct = list(dict.fromkeys(words))
-    if len(distinct) > MOST_LISTED:
-        distinct[MOST_LISTED - 1 :] = [f"{len(distinct) - MOST_LISTED + 1} others"]
-    return f" {joint} ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+listed = partial(phrases.listed, most=12)
 
 
 def _model(waveform: Mapping[str, Any]) -> str:
@@ -45,16 +39,16 @@ class Methods:
 
     def data(self, plan: Mapping[str, Any]) -> Iterator[str]:
         campaign, arms, segment = plan["campaign"], plan["arms"], plan["campaign"]["segment"]
-        detectors = _listed(campaign["detectors"])
+        detectors = listed(campaign["detectors"])
         if campaign.get("event"):
             yield f"We analysed recorded strain from {detectors} at GPS time {segment['trigger_time']}."
         else:
-            count = _counted(self.content.table("recoveries").injection.nunique(), "signal")
+            count = counted(self.content.table("recoveries").injection.nunique(), "signal")
             drawn = " drawn from the prior" if campaign["injections"].get("from_prior") else ""
             repeats = f", each in {campaign['repeats']} noise draws" if campaign["repeats"] > 1 else ""
-            noises = _listed((NOISES[arm["inject"]["noise"]["kind"]] for arm in arms), "or")
+            noises = listed((NOISES[arm["inject"]["noise"]["kind"]] for arm in arms), joint="or")
             yield f"We injected {count}{drawn} into {noises} in {detectors}{repeats}."
-            models = _listed((_model(arm["inject"]["waveform"]) for arm in arms), "or")
+            models = listed((_model(arm["inject"]["waveform"]) for arm in arms), joint="or")
             yield f"Signals were made with {models}, and projected with PyCBC {self.cite('pycbc')}."
         yield (
             f"The control analysed {segment['duration']:g} s from {segment['f_low']:g} to {segment['f_high']:g} Hz, "
@@ -62,38 +56,43 @@ class Methods:
         )
         if len(arms) > 1:
             design = "in every combination" if campaign["design"] == "crossed" else "one at a time"
-            yield f"In {_counted(len(arms) - 1, 'further arm')} we varied {_listed(campaign['factors'])}, {design}."
+            yield f"In {counted(len(arms) - 1, 'further arm')} we varied {listed(campaign['factors'])}, {design}."
 
     def departures(self, plan: Mapping[str, Any]) -> Iterator[str]:
         errors = [arm["inject"]["calibration"] for arm in plan["arms"]]
         settings = [arm["analysis"]["recover"] for arm in plan["arms"]]
+        if count := sum(bool(arm["inject"].get("overlap")) for arm in plan["arms"]):
+            yield f"In {counted(count, 'arm')} the data held further signals, which the recovery did not model."
         if nodes := [str(error["nodes"]) for error in errors if error["kind"] == "drawn"]:
-            yield f"Calibration errors were splines of {_listed(nodes, 'or')} nodes, drawn from the envelopes."
+            yield f"Calibration errors were splines of {listed(nodes, joint='or')} nodes, drawn from the envelopes."
         if count := sum(each["calibration"]["kind"] == "marginalised" for each in settings):
-            yield f"The calibration was marginalised in {_counted(count, 'arm')}."
+            yield f"The calibration was marginalised in {counted(count, 'arm')}."
         if estimates := [each["psd"] for each in settings if each["psd"]["estimate"] != "known"]:
-            averages = _listed((psd["estimate"] for psd in estimates), "or")
-            lengths = _listed(map(str, sorted(psd["segments"] for psd in estimates)), "or")
-            where = _counted(len(estimates), "arm")
+            averages = listed((psd["estimate"] for psd in estimates), joint="or")
+            lengths = listed(map(str, sorted(psd["segments"] for psd in estimates)), joint="or")
+            where = counted(len(estimates), "arm")
             yield f"In {where} the PSD was the {averages} of {lengths} segments that do not overlap."
         if count := sum(psd["marginalise"] for psd in estimates):
-            yield f"Its uncertainty was marginalised, by a Student-t likelihood, in {_counted(count, 'arm')}."
+            yield f"Its uncertainty was marginalised, by a Student-t likelihood, in {counted(count, 'arm')}."
 
     def sampler(self, name: str) -> str:
+        """Stock bilby is `bilby with` its sampler."""
+        if " with " in name:
+            return " with ".join(map(self.sampler, name.split(" with ")))
         return f"{SAMPLERS[name]} {self.cite(name)}" if name in SAMPLERS else OTHER_SAMPLERS.get(name, name)
 
     def samplers(self, settings: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-        roles = self.content.table("recoveries").reindex(columns=["explored_by", "drawn_by"]).value_counts()
+        roles = self.content.table("recoveries").value_counts(["explored_by", "drawn_by"])
         for (explorer, drawer), count in roles.items():
             which = "every recovery" if len(roles) == 1 else f"{count:,} of {roles.sum():,} recoveries"
             first = f"In {which}, {self.sampler(explorer)} explored the posterior"
             yield f"{first} and {'' if explorer == drawer else self.sampler(drawer) + ' then '}drew the samples."
         if roles.empty:
-            yield f"The sampler was {_listed((self.sampler(each['sampler']['name']) for each in settings), 'or')}."
+            yield f"The sampler was {listed((self.sampler(each['sampler']['name']) for each in settings), joint='or')}."
 
     def recovery(self, plan: Mapping[str, Any]) -> Iterator[str]:
         settings = [arm["analysis"]["recover"] for arm in plan["arms"]]
-        models = _listed((_model(model) for each in settings for model in each["waveform"]), "or")
+        models = listed((_model(model) for each in settings for model in each["waveform"]), joint="or")
         blind = "" if plan["campaign"].get("event") else ", and was never given the truth"
         yield f"Recovery used {models}{blind}."
         releases = ", ".join(f"{name} {self.versions[name]}" for name in LALSUITE if name in self.versions)
@@ -119,14 +118,16 @@ class Methods:
             yield f"The likelihood of the truth was ranked too {self.cite('likelihood_rank')}."
         if len(content.table("closure_contrasts")):
             yield "Arms were compared, injection by injection, with a closure arm whose model matches its data."
+        if len(content.table("divergences")):
+            yield "Whole posteriors were compared by their Wasserstein distance."
         if content.table("shifts").predicted.notna().any():
             yield f"Zero-noise shifts were compared with their linear prediction {self.cite('linear')}."
         if content.table("verdicts").tolerance.notna().any():
             yield (
-                f"The tolerances were {tolerance['bias_sigma']:g} posterior standard deviations in the mean error and "
-                f"{tolerance['coverage']:g} in coverage. A figure passes where its 90% interval lies inside its "
-                "tolerance, and fails where a test puts it outside; Holm's correction holds the chance of any false "
-                f"failure in the campaign to {100 * tolerance['false_alarm']:g}%."
+                f"The tolerances were {tolerance['bias_sigma']:g} posterior standard deviations in errors and "
+                f"{tolerance['coverage']:g} in coverage. A check passes where it is shown to lie inside its "
+                "tolerance, and fails where it is shown to lie outside; Holm's correction holds the chance of any "
+                f"false failure in the campaign to {100 * tolerance['false_alarm']:g}%."
             )
         if failed := self.content.summary["counts"]["failed"]:
             yield f"Failed recoveries ({failed:,}) were not redrawn, and stay in the denominator of the coverage."
@@ -137,7 +138,7 @@ class Methods:
             yield from self.departures(plan)
             yield from self.recovery(plan)
         else:
-            yield f"chirpcheck judged {_counted(self.content.summary['counts']['n'], 'posterior')} from another code."
+            yield f"chirpcheck judged {counted(self.content.summary['counts']['n'], 'posterior')} from another code."
         yield from self.assessment()
         if plan:
             yield f"We used chirpcheck on Nextflow {self.cite('nextflow')}, with seed {plan['campaign']['seed']}."

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby, repeat
 
-from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from chirpcheck.report.words import printable
 
-ROWS_SHOWN = 10
-NARROWEST_PROSE = 40
+ROWS_SHOWN = 8
+NARROWEST_PROSE = 30
 GAP = 2
+
+Cells = Sequence[Sequence[Text]]
 
 
 def plain(value: object, style: str = "") -> Text:
@@ -21,37 +22,53 @@ def plain(value: object, style: str = "") -> Text:
     return Text(printable(value), style=style)
 
 
+def columns(rows: Cells, widths: Sequence[int]) -> RenderableType:
+    """`widths` are those of all columns but the last, which takes what is left and wraps."""
+    table = Table.grid()
+    for width in widths:
+        table.add_column(width=width + GAP, no_wrap=True)
+    table.add_column(overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
 @dataclass(frozen=True)
 class Listing:
-    """A table where one fits, and otherwise a paragraph a row, so that no name is broken and each can be copied."""
+    """A table that breaks no name, so that each can be copied.
+
+    A name too long for the first column stands over its rows. Where the others do not fit, each cell gets a line.
+    """
 
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[object]]
+    more: int = 0
     view: str = ""
-    """The view that holds every row. With it, only the first ROWS_SHOWN are printed."""
+    """How many rows are left out, and the view that holds them."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
-        shown = self.rows[:ROWS_SHOWN] if self.view else self.rows
-        cells = [[cell if isinstance(cell, Text) else plain(cell) for cell in row] for row in shown]
-        columns = zip(self.headings, *cells, strict=True)
-        *names, last = (max(cell_len(str(cell)) for cell in column) for column in columns)
-        fits = sum(names) + GAP * len(names) + min(last, NARROWEST_PROSE) <= options.max_width
+        head = [plain(heading, "dim") for heading in self.headings]
+        cells = [[cell if isinstance(cell, Text) else plain(cell) for cell in row] for row in self.rows]
+        _, *middle, last = (max(cell.cell_len for cell in column) for column in zip(head, *cells, strict=True))
+        room = options.max_width - sum(middle) - GAP * (len(middle) + 1) - min(last, NARROWEST_PROSE)
         yield plain(self.title, "bold")
-        yield from [self._table(cells)] if fits else self._paragraphs(cells)
-        if len(shown) < len(self.rows):
-            yield plain(f"{len(self.rows) - len(shown):,} more in the view {self.view}", "dim")
+        yield from _table(head, cells, middle, room) if room >= 0 else _lines(head, cells)
+        if self.more:
+            yield plain(f"{self.more:,} more in the report, and in the view {self.view}", "dim")
         yield ""
 
-    def _table(self, cells: list[list[Text]]) -> Table:
-        table = Table(box=None, padding=(0, GAP, 0, 0), pad_edge=False, header_style="dim")
-        for heading in self.headings:
-            table.add_column(heading, overflow="fold", no_wrap=heading != self.headings[-1])
-        for row in cells:
-            table.add_row(*row)
-        return table
 
-    def _paragraphs(self, cells: list[list[Text]]) -> Iterator[RenderableType]:
-        for name, *rest in ([plain(heading, "dim") for heading in self.headings], *cells):
+def _table(head: Sequence[Text], cells: Cells, middle: Sequence[int], room: int) -> Iterator[RenderableType]:
+    width = max((row[0].cell_len for row in (head, *cells) if row[0].cell_len <= room), default=0)
+    for name, group in groupby((head, *cells), lambda row: row[0]):
+        if name.cell_len > width:
             yield name
-            yield Padding.indent(plain(" | ").join(rest), GAP)
+        names = chain([name] * (name.cell_len <= width), repeat(Text()))
+        yield columns([[next(names), *row[1:]] for row in group], [width, *middle])
+
+
+def _lines(head: Sequence[Text], cells: Cells) -> Iterator[RenderableType]:
+    for name, *rest in cells:
+        yield name
+        yield columns([[Text(), Text(": ").join(pair)] for pair in zip(head[1:], rest, strict=True)], [0])
