@@ -12,7 +12,7 @@ injections:
   grid: {mass_ratio: [0.3, 0.5, 0.6]}
 control:
   inject: {waveform: IMRPhenomXAS, noise: zero}
-  recover: {waveform: IMRPhenomXAS, prior: aligned.prior, sampler: {ess: 1000}}
+  recover: {waveform: IMRPhenomXAS, prior: aligned.prior}
 factors:
   prior:
     cut: {recover: {prior: {mass_ratio: "Uniform(0.3, 1)"}}}

@@ -12,7 +12,7 @@ injections:
        psi: 1.1, phase: 1.3, ra: 1.375, dec: -1.2108, network_snr: 100}
 control:
   inject: {waveform: IMRPhenomXAS, noise: zero}
-  recover: {waveform: IMRPhenomXAS, prior: aligned.prior, sampler: {ess: 1000}}
+  recover: {waveform: IMRPhenomXAS, prior: aligned.prior}
 factors:
   waveform:
     extra_mode: {inject: {waveform: {approximant: IMRPhenomXHM, modes: [[2, 2], [4, 4]]}}}

@@ -11,7 +11,7 @@ injections:
        psi: 1.1, phase: 1.3, ra: 1.375, dec: -1.2108, network_snr: 100}
 control:
   inject: {waveform: IMRPhenomXAS, noise: zero}
-  recover: {waveform: IMRPhenomXAS, prior: aligned.prior, sampler: {ess: 1000}}
+  recover: {waveform: IMRPhenomXAS, prior: aligned.prior}
 factors:
   waveform:
     older_family: {inject: {waveform: IMRPhenomD}}

@@ -15,13 +15,23 @@ POINT = {"chirp_mass": 25, "mass_ratio": 0.4, "chi_1": -0.4, "chi_2": 0, "theta_
 POINT |= {"ra": 1.375, "dec": -1.2108, "network_snr": 100}
 
 
+def benchmark(repository, name):
+    spec = importlib.util.spec_from_file_location(name, repository / f"benchmarks/{name}.py")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 @pytest.fixture(scope="session")
 def analytic(repository):
     """The benchmarks' campaigns with closed-form posteriors."""
-    spec = importlib.util.spec_from_file_location("analytic", repository / "benchmarks/analytic.py")
-    module = sys.modules["analytic"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return benchmark(repository, "analytic")
+
+
+@pytest.fixture(scope="session")
+def planted(repository):
+    """Those with whole distributions, and an error in them."""
+    return benchmark(repository, "planted")
 
 
 @pytest.fixture(scope="session")

@@ -90,6 +90,7 @@ def test_a_gain_with_no_envelope_is_told_to_get_one(planned, run_stages):
     _, root = planned({"network_snr": 30}, detectors=detectors, factors=factors)
     (diagnosis,) = api.load(run_stages(root)).table("diagnoses").itertuples()
     assert diagnosis.follow_up.startswith("Give each detector an envelope")
+    assert diagnosis.outcome == "untested"  # the control lacks the error, but it defined the symptom
 
 
 def test_the_command_writes_a_campaign_that_reuses_the_recoveries(chirpcheck, zero_noise_results, tmp_path):

@@ -1,11 +1,14 @@
+import json
 import shutil
 
 import pytest
+from ruamel.yaml import YAML
 
 from chirpcheck import api
 from chirpcheck.artifacts.paths import data_path
 from chirpcheck.artifacts.plan import Batch, Plan
 from chirpcheck.report.terminal.results import print_results
+from chirpcheck.stages import plan as planning
 from chirpcheck.stages import report, residual, summarise
 
 
@@ -55,9 +58,7 @@ def test_a_campaign_in_which_all_failed_gives_the_first_cause(planned, capsys):
 
 
 def test_a_real_event_gets_estimates_and_no_verdict(shared, run_stages, tmp_path, capsys):
-    from chirpcheck.stages import plan
-
-    plan.run(shared / "campaigns/gw150914.yaml", None, set(), "lock", tmp_path)
+    planning.run(shared / "campaigns/gw150914.yaml", None, set(), "lock", tmp_path)
     results = api.load(run_stages(tmp_path))
     results.show()
     estimates = results.table("estimates").set_index("parameter")
@@ -91,3 +92,21 @@ def test_a_sample_that_leaves_arms_empty_is_summarised_and_reported(zero_noise_r
     print_results(copy)
     assert list(api.load(copy).table("recoveries").arm) == [plan.units[kept].arm]
     assert "1 of 1" in (copy / "report.html").read_text()
+
+
+def test_an_events_differences_leave_out_what_the_families_define_differently(shared, run_stages, tmp_path):
+    campaign = YAML(typ="safe").load(shared / "campaigns/gw150914.yaml")
+    campaign["control"]["recover"] |= {
+        "prior": str(shared / "campaigns/aligned_1200mpc.prior"),
+        "sampler": {"ess": 300},
+    }
+    heavier = {"waveform": "IMRPhenomD", "prior": {"chirp_mass": "Uniform(32, 40)"}}
+    text = json.dumps(campaign | {"factors": {"model": {"other": {"recover": heavier}}}})
+    (tmp_path / "event.yaml").write_text(text.replace("../data", str(shared / "data")))
+    planning.run(tmp_path / "event.yaml", None, set(), "lock", tmp_path / "results")
+    results = api.load(run_stages(tmp_path / "results"))
+    differences = {row["parameter"]: row for row in results.summary["differences"]}
+    assert differences["chirp_mass"]["widths"] > 1
+    assert differences["chirp_mass"]["wasserstein"] == pytest.approx(differences["chirp_mass"]["widths"], rel=0.05)
+    assert not {"phase", "geocent_time"} & set(results.table("divergences").parameter)
+    assert {"phase", "geocent_time"} <= {row["parameter"] for row in results.summary["unjudged"]}

@@ -158,7 +158,6 @@ def test_a_handful_that_agree_by_chance_are_not_the_worst_corner(analytic, asses
     events.truths[:3], events.noise[:3], events.loudness[:3] = 2.4, 1, 8
     summary = assessed(analytic.arm(rng, events, "control", PRIOR), false_alarm=1e-9).summary
     assert summary["worst_corner"]["stratum"] == "all"
-    assert summary["headline"][2].startswith("Worst corner, though it does not fail")
 
 
 def test_gaps_in_the_claimed_range_are_named(analytic, assessed, rng):
@@ -189,7 +188,7 @@ def test_an_injection_of_a_grid_is_named_by_the_axes_of_the_grid(analytic, asses
     events.truths[:, 0] = 2 * events.truths[:, 1]  # follows from the mass ratio, so it tells nothing more
     other = analytic.arm(rng, events, "other", ZERO, analytic.suspected("control"), bias=np.array([0, 0, 0, 2]))
     result = assessed(analytic.arm(rng, events, "control", ZERO), other)
-    assert "injection 3 (mass_ratio 0.25, viewing_angle 1)" in result.summary["headline"][2]
+    assert "injection 3 (mass_ratio 0.25, viewing_angle 1)" in result.summary["worst_corner"]["reason"]
     assert result.summary["worst_corner"]["stratum"] == "injection=3"
     assert "mass_ratio 0.5, viewing_angle 0" in set(result.tables["strata"].description)
 
