@@ -34,13 +34,14 @@ def test_the_distance_of_weighted_mixtures_is_scipys(seed):
     ]
     weights = rng.dirichlet(np.ones(900), 2)
     found = distances.wasserstein(*map(profiled, values, weights), ORIGIN)
-    assert found == pytest.approx(stats.wasserstein_distance(*values, *weights), rel=0.03)
+    exact = stats.wasserstein_distance(*values, *weights)
+    assert exact - 0.05 * max(map(np.std, values)) <= found <= exact + 1e-9  # differences can cancel within a block
 
 
 @pytest.mark.parametrize(("shift", "width"), [(0, 1), (0.2, 1), (1, 1), (0, 2), (2, 0.5), (0, 0.05), (50, 1)])
 def test_the_divergence_of_normals_is_their_integral(shift, width):
     x = np.linspace(-10, 60, 70_001)
-    p, q = stats.norm.pdf(x), stats.norm.pdf(x, shift, width)
+    p, q = stats.norm.pdf(x) + 1e-300, stats.norm.pdf(x, shift, width) + 1e-300
     exact = integrate.trapezoid(special.rel_entr(p, (p + q) / 2) + special.rel_entr(q, (p + q) / 2), x) / 2
     found = distances.jensen_shannon(profiled(width * QUANTILES), profiled(QUANTILES), np.array([shift]))
     assert found == pytest.approx(exact, rel=0.1, abs=1e-9)

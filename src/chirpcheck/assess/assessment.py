@@ -1,6 +1,5 @@
 """Every table and the summary of a campaign, from its design and its arms' measurements."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from chirpcheck.artifacts.measurement import LEVELS
+from chirpcheck.artifacts.summary import write_summary
 from chirpcheck.assess.design import Design, Ensemble
 from chirpcheck.assess.diagnosis.causes import diagnosis_table
 from chirpcheck.assess.frame import Frame, estimates_table, recoveries_table, residuals_table
@@ -27,7 +27,6 @@ from chirpcheck.assess.verdicts.headline import headline
 from chirpcheck.assess.verdicts.selection import candidates
 from chirpcheck.assess.verdicts.size import Shape, open_rows, still_needed
 from chirpcheck.campaign.arms import CONTROL
-from chirpcheck.store.database.files import SUMMARY
 
 STATUSES = ("ok", "flagged", "failed", "not_selected")
 
@@ -42,9 +41,7 @@ class Assessment:
             write_table(root, name, table)
 
     def write_summary(self, root: Path, **more: Any) -> None:
-        with (root / SUMMARY).open("w", encoding="utf-8") as stream:
-            json.dump(self.summary | more, stream, indent=1, ensure_ascii=False)
-            stream.write("\n")
+        write_summary(root, self.summary | more)
 
 
 def _figures(frame: Frame, frames: Mapping[str, Frame], design: Design) -> Iterator[tuple[str, pd.DataFrame]]:

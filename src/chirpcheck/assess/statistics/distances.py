@@ -45,7 +45,8 @@ def jensen_shannon(first: Real, second: Real, moved: Real) -> Real:
     one, other = first[..., ATOMS] + moved[:, None, None], second[..., ATOMS]
     edges = np.sort(np.concatenate([one, other], axis=-1))[..., 1::3]
     p, q = _bin_weights(one, edges), _bin_weights(other, edges)
-    return np.max(np.sum(special.rel_entr(p, (p + q) / 2) + special.rel_entr(q, (p + q) / 2), axis=-1) / 2, axis=1)
+    terms = special.entr((p + q) / 2) - (special.entr(p) + special.entr(q)) / 2
+    return np.maximum(np.max(terms.sum(axis=-1), axis=1), 0)
 
 
 def correlation_distance(first: Real, second: Real) -> Real:

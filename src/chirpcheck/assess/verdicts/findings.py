@@ -1,6 +1,5 @@
 """What went wrong in one arm, or how a real event's arms differ, for a reader who has not seen the manual."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
