@@ -12,7 +12,7 @@ from chirpcheck.artifacts.plan import Arm, Plan
 from chirpcheck.assess.criteria import Criteria
 from chirpcheck.assess.growth import Growth, injections_in_grid
 from chirpcheck.assess.mismatch import allows_for_draws, mismatches_of
-from chirpcheck.assess.parameters import FEWEST_TO_SPLIT, LIKELIHOOD, is_nuisance
+from chirpcheck.assess.parameters import LIKELIHOOD, is_nuisance
 from chirpcheck.campaign.model import Tolerance
 from chirpcheck.campaign.recover import Sampler
 from chirpcheck.hashing import content_key
@@ -86,8 +86,8 @@ class Design:
     arms: tuple[ArmDesign, ...]
     tolerance: Tolerance = field(default_factory=Tolerance)
     claim: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    counted_in: str = "injections"
-    """What more of would settle a test: `injections`, or `repeats` of a few listed ones."""
+    is_drawn: bool = False
+    """The injections are draws from a prior, of which there could be more."""
     growth: Growth | None = None
     units: Mapping[str, str] = field(default_factory=dict)
     """Of the campaign's own parameters."""
@@ -242,12 +242,6 @@ def _notes(arm: Arm, ensemble: Ensemble) -> tuple[str, ...]:
     return (*arm.notes, "One waveform injects and recovers, so this arm does not test waveform accuracy.")
 
 
-def _counted_in(plan: Plan, arms: Sequence[ArmDesign]) -> str:
-    injections = plan.campaign.injections
-    is_drawn = bool(injections and injections.from_prior) or any(arm.ensemble.calibrated for arm in arms)
-    return "injections" if is_drawn or len({unit.injection for unit in plan.units}) >= FEWEST_TO_SPLIT else "repeats"
-
-
 def design_of(plan: Plan) -> Design:
     truths, kinds, arms = _truth_keys(plan), _source_kinds(plan), []
     matched = [arm for arm in plan.arms if not mismatches_of(arm)]
@@ -278,7 +272,7 @@ def design_of(plan: Plan) -> Design:
         tuple(arms),
         campaign.tolerance,
         campaign.claim,
-        _counted_in(plan, arms),
+        bool(campaign.injections and campaign.injections.from_prior),
         Growth.of_campaign(campaign),
         {name: parameter.unit for name, parameter in campaign.parameters.items()},
     )

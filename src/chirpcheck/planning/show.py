@@ -13,7 +13,7 @@ from rich.text import Text
 from chirpcheck.artifacts.plan import Arm, Plan, Unit
 from chirpcheck.assess.design import Ensemble, design_of
 from chirpcheck.assess.parameters import DERIVED, SKY, is_nuisance
-from chirpcheck.assess.verdicts.size import Shape, ess_to_pass, one_by_one, recoveries_to_pass
+from chirpcheck.assess.verdicts.size import Shape, counted_in, ess_to_pass, one_by_one, recoveries_to_pass
 from chirpcheck.campaign.load import load_campaign
 from chirpcheck.errors import reported
 from chirpcheck.planning.batches import START_UP_SECONDS, missing_work
@@ -96,12 +96,12 @@ def _shape(arm: Arm, units: list[Unit]) -> Shape:
 
 def _size(plan: Plan, units: dict[str, list[Unit]]) -> Iterator[str]:
     design, shapes = design_of(plan), {arm.name: _shape(arm, units[arm.name]) for arm in plan.arms}
-    count, growth = recoveries_to_pass(design, shapes), design.growth
-    has = plan.campaign.repeats if design.counted_in == "repeats" else max(each.injections for each in shapes.values())
+    count, unit, growth = recoveries_to_pass(design, shapes), counted_in(design, shapes), design.growth
+    has = plan.campaign.repeats if unit == "repeats" else max(each.injections for each in shapes.values())
     if count:
         yield (
             f"For exact inference to pass every test four times in five, the campaign needs {count:,} "
-            f"{design.counted_in}; it has {has:,}. A large error fails with far fewer."
+            f"{unit}; it has {has:,}. A large error fails with far fewer."
         )
     if ess := ess_to_pass(design, shapes, max((count or 0) / max(has, 1), 1)):
         compared = [name for arm in design.arms if (other := one_by_one(arm)) for name in (arm.name, other)]

@@ -15,6 +15,8 @@ from chirpcheck.assess.verdicts.wording import MOST_NEEDED, conclusion
 
 PARAMETERS, FIT = QUESTIONS = ("parameters", "fit")
 """Are the parameters right? Does the model fit the data?"""
+_STEEP, STEEP_WEIGHT = ("rms", "distance", "gross", "outliers"), 0.25
+"""Their p-values fall so fast with each further case that they need less of the false-alarm rate."""
 _FLAGS = ("inside", "bounded", "monte_carlo", "is_idle")
 _DEFAULTS = {"can_pass": True, "failed": 0, "why_withheld": ""} | dict.fromkeys(_FLAGS, False)
 _SIZES = ("estimate", "se", "p_value", "widths", "physical", "cases")
@@ -26,7 +28,8 @@ def _corrected(table: pd.DataFrame) -> Any:
     """One family. Whole arms keep at least half of its false-alarm rate, so many strata do not blunt their tests."""
     tested = table.p_value.notna().to_numpy()
     is_whole = (table.stratum == ALL).to_numpy()[tested]
-    weights = np.where(is_whole, 1.0, min(1.0, max(is_whole.sum(), 1) / max((~is_whole).sum(), 1)))
+    weights = np.where(table.test.isin(_STEEP), STEEP_WEIGHT, 1.0)[tested]
+    weights[~is_whole] *= min(1.0, max(weights[is_whole].sum(), 1) / max(weights[~is_whole].sum(), 1))
     adjusted, share = np.full((2, len(table)), np.nan)
     adjusted[tested], share[tested] = holm(table.p_value.to_numpy()[tested], weights), weights / weights.sum()
     return adjusted, share

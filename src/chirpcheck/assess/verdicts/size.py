@@ -12,7 +12,7 @@ from scipy import special, stats
 
 from chirpcheck.assess.criteria import Criteria
 from chirpcheck.assess.design import ArmDesign, Design, Ensemble
-from chirpcheck.assess.parameters import ALL, LIKELIHOOD, has_edges
+from chirpcheck.assess.parameters import ALL, FEWEST_TO_SPLIT, LIKELIHOOD, has_edges
 from chirpcheck.assess.statistics.descriptive import JUDGED_LEVEL
 from chirpcheck.assess.statistics.intervals import Z90
 from chirpcheck.assess.verdicts.checks.counts import fewest_to_exclude_gross
@@ -41,6 +41,13 @@ class Shape:
 
 Tests = Counter[tuple[str, float]]
 """How many tests there are of each kind, with the scatter of one recovery's figure under exact inference."""
+
+
+def counted_in(design: Design, shapes: Mapping[str, Shape]) -> str:
+    """What more of would settle a test: `injections`, or `repeats` of a few listed ones."""
+    is_population = design.is_drawn or any(arm.ensemble.calibrated for arm in design.arms)
+    is_many = max(shape.injections for shape in shapes.values()) >= FEWEST_TO_SPLIT
+    return "injections" if is_population or is_many else "repeats"
 
 
 def _likely(distribution: Any) -> tuple[Real, Real]:
@@ -104,7 +111,7 @@ def recoveries_to_pass(design: Design, shapes: Mapping[str, Shape]) -> int | Non
             halved = min(sum(not has_edges(name) for name in names), 2)
             tests.update({("mean", 1): len(names) - halved, ("half", 1): halved, ("coverage", 0): len(names)})
         if arm.closure and _closure_in_noise(arm):
-            truths = shapes[arm.name].injections if design.counted_in == "repeats" else 1
+            truths = shapes[arm.name].injections if counted_in(design, shapes) == "repeats" else 1
             tests += _paired_tests(arm, arms[arm.closure], truths * len(names), shapes)
     if not tests:
         return None
@@ -155,4 +162,4 @@ def still_needed(design: Design, shapes: Mapping[str, Shape], verdicts: pd.DataF
         return None
     count = _to_settle(rows, "needed", recoveries_to_pass(design, shapes), MOST_NEEDED)
     ess = _to_settle(rows, "needed_ess", ess_to_pass(design, shapes), MOST_ESS)
-    return {"count": count, "of": design.counted_in, "ess": ess} if count or ess else None
+    return {"count": count, "of": counted_in(design, shapes), "ess": ess} if count or ess else None
