@@ -16,6 +16,8 @@ from chirpcheck.campaign.arms import CONTROL
 from chirpcheck.campaign.model import Tolerance
 from chirpcheck.errors import InputError
 from chirpcheck.report.terminal.results import print_results
+from chirpcheck.store.database.files import run_path
+from chirpcheck.store.folder.runs import Run, find_run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,6 +58,10 @@ class Results:
         return pd.read_parquet(table_path(self.folder, name))
 
     @cached_property
+    def _run(self) -> Run:
+        return find_run(self.folder)
+
+    @cached_property
     def _recoveries(self) -> dict[tuple[str, int, int], tuple[str, str]]:
         table = self.table("recoveries")[["arm", "injection", "repeat", "status", "posterior"]]
         return {row[:3]: row[3:] for row in table.itertuples(index=False, name=None)}
@@ -67,7 +73,7 @@ class Results:
         status, path = self._recoveries[arm, injection, repeat]
         if status not in ("ok", "flagged"):
             raise InputError(f"The recovery {arm}/{injection}/{repeat} has no posterior: its status is {status}.")
-        return pd.DataFrame(Posterior.read(self.folder / path).samples)
+        return pd.DataFrame(Posterior.read(self._run.locate(path)).samples)
 
     @cached_property
     def _content(self) -> "Content":
@@ -107,12 +113,13 @@ class Results:
         return one_table(table, Choice.of(self._content, arms, parameters, injection, repeat))
 
     def show(self) -> None:
-        """Print the tables that end a run."""
+        """Print the screen that ends a run."""
         print_results(self.folder)
 
 
-def load(folder: str | Path) -> Results:
-    results = Results(Path(folder))
+def load(folder: str | Path, run: int | None = None) -> Results:
+    """By default the newest run."""
+    results = Results(find_run(run_path(Path(folder), run)).folder)
     _ = results.verdict  # a wrong folder is refused now, not at first use
     return results
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from chirpcheck.commands.naming import Folder, RunOption
 from chirpcheck.errors import InputError
 
 FIGURES = (
@@ -17,7 +18,7 @@ IMAGES = (".pdf", ".eps", ".svg", ".png")
 
 
 def plot(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    folder: Folder,
     figure: Annotated[str | None, typer.Argument(help=f"One of {', '.join(FIGURES)}. By default corner.")] = None,
     table: Annotated[str | None, typer.Option(help=f"A LaTeX table instead: {', '.join(TABLES)}.")] = None,
     output: Annotated[
@@ -29,11 +30,14 @@ def plot(
     parameter: Annotated[list[str] | None, typer.Option(help="Show this parameter; may be repeated.")] = None,
     injection: Annotated[int | None, typer.Option(min=0, help="For posteriors. By default the worst.")] = None,
     repeat: Annotated[int | None, typer.Option(min=0, help="For posteriors: the noise draw.")] = None,
+    run: RunOption = None,
 ) -> None:
     """Draw one figure at a journal's width, or write one LaTeX table."""
     from chirpcheck.artifacts.summary import read_summary
     from chirpcheck.launch.run.science import run_module
     from chirpcheck.spelling import suggestion
+    from chirpcheck.store.database.files import run_path
+    from chirpcheck.store.folder.runs import find_run
 
     if figure and table:
         raise InputError("Name a figure or a table, not both.")
@@ -45,10 +49,11 @@ def plot(
         raise InputError(f"There is no {kind} {name}", advice)
     if label and len(label) != len(arm or ()):
         raise InputError("Give one --label for each --arm.")
-    read_summary(folder)  # before a set-up that can take minutes
-    target = _target(folder, output, name, (".tex",) if table else IMAGES)
+    found = find_run(run_path(folder, run))
+    read_summary(found.folder)  # before a set-up that can take minutes
+    target = _target(found.results, output, name, (".tex",) if table else IMAGES)
     request = {
-        "folder": str(folder),
+        "folder": str(found.folder),
         "name": name,
         "output": str(target),
         "width": width,
@@ -59,15 +64,15 @@ def plot(
     raise typer.Exit(run_module("chirpcheck.report.plot", [json.dumps(request | chosen)]))
 
 
-def _target(folder: Path, output: Path | None, name: str, suffixes: tuple[str, ...]) -> Path:
+def _target(results: Path, output: Path | None, name: str, suffixes: tuple[str, ...]) -> Path:
     """Only a file that the user names is replaced, and never one of the run's own."""
     target = output or Path(name + suffixes[0])
     if target.suffix.lower() not in suffixes:
         raise InputError(f"{target} must end in {' or '.join(suffixes)}.")
     if not target.parent.is_dir():
         raise InputError(f"There is no folder {target.parent}", "Make it first.")
-    if target.resolve().parent in (folder.resolve() / "figures", folder.resolve() / "tables"):
-        raise InputError(f"{target.resolve().parent} holds the run's own files", "Give another place with --output.")
+    if (parent := target.resolve().parent).name in ("figures", "tables") and parent.is_relative_to(results.resolve()):
+        raise InputError(f"{parent} holds the run's own files", "Give another place with --output.")
     if not output and target.exists():
         raise InputError(f"{target} exists", f"To replace it, give --output {target}.")
     return target

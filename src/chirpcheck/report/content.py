@@ -17,6 +17,7 @@ from chirpcheck.assess.tables import SCHEMAS
 from chirpcheck.campaign.parameters import OwnParameter, registry_with
 from chirpcheck.physics.parameters import Parameter
 from chirpcheck.report import earlier
+from chirpcheck.store.folder.runs import Run, find_run
 
 MOST_ARMS = 60
 """The arms that get figures and details. The CSV files hold every one."""
@@ -34,6 +35,10 @@ class Content:
     @classmethod
     def read(cls, root: Path) -> Self:
         return cls(root, earlier.upgraded(read_summary(root)))
+
+    @cached_property
+    def run(self) -> Run:
+        return find_run(self.root)
 
     @cached_property
     def plan(self) -> dict[str, Any] | None:
@@ -70,7 +75,8 @@ class Content:
 
     @cached_property
     def parameters(self) -> list[str]:
-        found = {name for table in ("estimates", "bias", "coverage") for name in self.table(table).parameter.unique()}
+        tables = (self.table(name) for name in ("estimates", "bias", "coverage", "divergences"))
+        found = {name for table in tables for name in table.parameter.unique()}
         order = [*self.registry, *sorted(found - {*self.registry, SKY, LIKELIHOOD}), SKY, LIKELIHOOD]
         return [name for name in order if name in found]
 

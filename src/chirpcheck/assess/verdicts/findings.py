@@ -87,7 +87,7 @@ class Findings:
         return f"{opening}: errors average {mean:+.2f} widths and scatter by {scatter:.2f}, in place of 0 and 1"
 
     def clause(self, row: Row) -> str:
-        name = NAMES.get(row["parameter"], row["parameter"])
+        name = named([row["parameter"]])
         if row["test"] in _SIZED and row["widths"] is not None:
             return _SIZED[row["test"]].format(
                 name=name,

@@ -66,10 +66,11 @@ class Sample:
 
 
 def _columns(choice: Choice, path: str, names: Sequence[str]) -> tuple[Columns, Real]:
+    file = choice.content.run.locate(path)
     try:
-        columns, _ = read_columns(choice.content.root / path)
+        columns, _ = read_columns(file)
     except (OSError, ValueError):
-        raise InputError(f"Cannot read {choice.content.root / path}", "Run the campaign again to restore it.") from None
+        raise InputError(f"Cannot read {file}", "Run the campaign again to restore it.") from None
     if "viewing_angle" in names:
         from chirpcheck.assess.measure.estimates import with_viewing_angle  # brings SciPy
 

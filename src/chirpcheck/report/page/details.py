@@ -109,7 +109,10 @@ def arm_details(content: Content) -> list[Row]:
         | {part: rows[name] for part, rows in parts.items()}
         | {"sampling": sampling[name], "verdict_count": totals.get(name, 0)}
         | {"recovered": recovered(arm), "largest_error": _largest_error(content.summary, name)}
-        | {"tests": _test_counts(counts[name]), "too_few": listed(map(TESTS.get, too_few.get(name, ())), len(TESTS))}
+        | {
+            "tests": _test_counts(counts[name]),
+            "too_few": listed((TESTS.get(test, test) for test in too_few.get(name, ())), len(TESTS)),
+        }
         | {"samplers": list(roles[name].index) if name in roles else []}
         for name, arm in content.arms.items()
     ]

@@ -1,6 +1,8 @@
 """Every figure of the report, with the words that say how to read it."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from chirpcheck.report.choice import Choice
@@ -154,10 +156,21 @@ def _convergence(choice: Choice) -> Iterator[Section]:
     yield Section("sampler", "Sampler agreement", caption, _pictures(choice, "sampler"), "convergence")
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """matplotlib makes so many small objects that the usual sweeps for garbage take a fifth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def sections(content: Content) -> list[Section]:
     (content.root / "figures").mkdir(exist_ok=True)
     choice = Choice.of(content)
-    with drawing():
+    with drawing(), _seldom_collecting():
         every = [
             _posteriors(choice),
             _ranks(choice),
