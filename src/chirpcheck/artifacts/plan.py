@@ -28,6 +28,8 @@ class Arm(Settings):
     """False where the arm cannot share the control's noise, as with another duration."""
     withheld: dict[str, str] = Field(default_factory=dict)
     """Parameters (and `log_likelihood`) whose truth means something else than the posterior's, with the reason."""
+    stacked: tuple[str, ...] = ()
+    """Those of the campaign's `stack` that this arm measures."""
     nested: bool = False
     """The recovery's waveform is another than the injected one, but equals it at the truths."""
     unmodelled: tuple[str, ...] = ()

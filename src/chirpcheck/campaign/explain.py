@@ -7,7 +7,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from chirpcheck.campaign.model import Campaign, Steps
+from chirpcheck.campaign.model import Campaign, Comparison, Steps
 from chirpcheck.campaign.parameters import OwnParameter
 from chirpcheck.campaign.settings import Keys
 from chirpcheck.campaign.source import Source
@@ -61,8 +61,8 @@ def _problem(detail: ErrorDetails) -> str:
 def _model_at(keys: Keys) -> type[BaseModel]:
     if keys[:1] == ("ladders",) or keys[:2] == ("injections", "grid"):
         return Steps
-    if keys[:1] == ("parameters",):
-        return OwnParameter
+    if keys[:1] in (("parameters",), ("compare",)):  # the user's own names may look like fields
+        return OwnParameter if keys[0] == "parameters" else Comparison
     if keys[:1] == ("factors",):
         keys = ("factors", *keys[3:])  # the user's own names may look like fields
     model: type[BaseModel] = Campaign

@@ -139,6 +139,13 @@ class Until(Settings):
     """The injections, or repeats, to which each arm has grown. A run writes this into its copy of the campaign."""
 
 
+class Comparison(Settings):
+    """Two arms that analyse the same data with different models."""
+
+    model: str
+    against: str = "control"
+
+
 class Campaign(Settings):
     name: str = Field(min_length=1, max_length=200, coerce_numbers_to_str=True)
     seed: NonNegativeInt
@@ -158,6 +165,10 @@ class Campaign(Settings):
     """For each injected parameter here, a factor with one level a value."""
     design: Literal["one_at_a_time", "crossed"] = "one_at_a_time"
     tolerance: Tolerance = Tolerance()
+    compare: dict[str, Comparison] = Field(default_factory=dict, max_length=100)
+    """Bayes factors to give, by name."""
+    stack: tuple[str, ...] = Field(default=(), max_length=20)
+    """Parameters to estimate from all the events together."""
     until: Until | None = None
     claim: dict[str, Annotated[tuple[float, float], AfterValidator(_ordered)]] = Field(default_factory=dict)
     """Parameter ranges over which conclusions are claimed. By default the prior's."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import AfterValidator, BaseModel, Field
 
 from chirpcheck.campaign.settings import Keys, Prior
-from chirpcheck.physics.parameters import NEAR_ALIASES, REGISTRY, Parameter, Use, names_for
+from chirpcheck.physics.parameters import NEAR_ALIASES, PERIODS, REGISTRY, Parameter, Use, names_for
 from chirpcheck.physics.settings import Waveform
 from chirpcheck.settings import Settings
 from chirpcheck.spelling import suggestion
@@ -56,6 +56,15 @@ def check_parameter_names(campaign: "Campaign", source: "Source") -> None:
         for name in names:
             if name not in known:
                 raise source.error((*keys, name), "unknown parameter", suggestion(name, known, aliases=NEAR_ALIASES))
+    known = tuple(
+        name for name in (*names_for(Use.POINT), *names_for(Use.JUDGED), *campaign.parameters) if name not in PERIODS
+    )
+    for index, name in enumerate(campaign.stack):
+        if name not in known:
+            reason = "an angle that wraps round cannot be stacked" if name in PERIODS else "unknown parameter"
+            raise source.error(("stack", index), reason, suggestion(name, known, "choose another", NEAR_ALIASES))
+    if campaign.stack and campaign.event:
+        raise source.error(["stack"], "one event is no catalogue", "remove stack")
 
 
 def _stated_parameters(campaign: "Campaign") -> Iterator[tuple[Keys, Mapping[str, Any]]]:

@@ -9,6 +9,7 @@ from chirpcheck.campaign.limits import MAX_UNITS
 from chirpcheck.campaign.model import Campaign
 from chirpcheck.campaign.settings import Keys
 from chirpcheck.campaign.source import Source
+from chirpcheck.spelling import suggestion
 
 
 def check_structure(campaign: Campaign, arms: Sequence[ArmSettings], source: Source) -> None:
@@ -17,6 +18,7 @@ def check_structure(campaign: Campaign, arms: Sequence[ArmSettings], source: Sou
     if campaign.injections:
         rows = campaign.injections.from_prior or campaign.injections.draws or len(campaign.injections.points or ())
         check_unit_count(campaign, arms, rows or 1, source)
+    _check_comparisons(campaign, arms, source)
     for arm in arms:
         _check_recovery(campaign, arm, source)
         if campaign.event is None:
@@ -34,6 +36,26 @@ def check_unit_count(campaign: Campaign, arms: Sequence[ArmSettings], rows: int,
             f"injections, repeats and arms make more than the limit of {MAX_UNITS:,} units",
             "use fewer, or split the campaign",
         )
+
+
+def _check_comparisons(campaign: Campaign, arms: Sequence[ArmSettings], source: Source) -> None:
+    """Evidences can be divided only where the data and the noise model are the same."""
+
+    def data(arm: ArmSettings) -> tuple[object, ...]:
+        recover = arm.analysis.recover
+        return arm.inject, arm.analysis.segment.model_dump(exclude={"f_ref"}), recover.psd, recover.gate
+
+    named = {arm.name: arm for arm in arms}
+    for name, pair in campaign.compare.items():
+        for key, arm in pair:
+            if arm not in named:
+                raise source.error(("compare", name, key), "unknown arm", suggestion(arm, named))
+        if pair.model == pair.against or data(named[pair.model]) != data(named[pair.against]):
+            raise source.error(
+                ("compare", name),
+                "a Bayes factor needs two arms with the same inject, segment, psd and gate",
+                "choose two that differ only in their model or prior",
+            )
 
 
 def _check_recovery(campaign: Campaign, arm: ArmSettings, source: Source) -> None:

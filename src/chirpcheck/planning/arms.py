@@ -15,6 +15,7 @@ from chirpcheck.campaign.structure import check_unit_count
 from chirpcheck.formats.priors.reader import load_prior
 from chirpcheck.physics.binary import Values
 from chirpcheck.physics.waveforms.duration import signal_seconds
+from chirpcheck.planning.checks.catalogue import stackable
 from chirpcheck.planning.checks.duration import check_signals_fit, early_fraction
 from chirpcheck.planning.checks.nesting import templates_hold_signals
 from chirpcheck.planning.checks.recovery import Recoveries, envelope_priors
@@ -42,6 +43,9 @@ class ArmPlanner:
             self.recoveries.check_inputs(arm)
         for arm in arms:
             self.recoveries.prior(arm)
+        measured = {name for arm in arms for name in self._stacked(arm)}
+        if idle := [name for name in self.campaign.stack if name not in measured]:
+            raise self.source.error(["stack"], f"no arm's prior lets {idle[0]} vary", "free it, or remove it here")
         if injections := self.campaign.injections:
             given = given_rows(self.campaign, injections, inputs, self.source)
             check_unit_count(self.campaign, arms, len(given.rows), self.source)
@@ -66,9 +70,13 @@ class ArmPlanner:
             cpu_seconds=cpu_seconds,
             prior=_written_out(prior.priors),
             prior_bounds=prior.bounds,
+            stacked=self._stacked(arm),
             notes=(*notes, *self.recoveries.domain_notes(arm)),
             **facts,
         )
+
+    def _stacked(self, arm: ArmSettings) -> tuple[str, ...]:
+        return stackable(self.campaign.stack, self.recoveries.prior(arm).priors, self.campaign.cosmology)
 
     def _event(self, arm: ArmSettings) -> ArmPlan:
         stretches, notes = {}, []

@@ -34,7 +34,7 @@ class ArmKeys:
         self._posterior = content_key("posterior", code["recover"], _recovery_settings(arm))
         measured = arm.model_dump(
             mode="json",
-            include={"prior_bounds", "withheld", "nested", "unmodelled", "inject"},
+            include={"prior_bounds", "withheld", "stacked", "nested", "unmodelled", "inject"},
             exclude={"inject": {"min_optimal_snr"}},
         )
         self._measurement = content_key("measurement", code["residual"], measured)

@@ -84,7 +84,8 @@ def _failure(model: WaveformModel, trial: Callable[[], None]) -> InputError | No
 
 
 def _try_parameter(model: WaveformModel, binary: Binary, name: str, default: float) -> None:
-    if np.array_equal(model.signal(binary), model.template({**binary, name: default})):
+    """Half-way to the default, since EccentricTD hangs on a circular orbit."""
+    if np.array_equal(model.signal(binary), model.template({**binary, name: (binary[name] + default) / 2})):
         raise WaveformError(f"it ignores {name}")
 
 

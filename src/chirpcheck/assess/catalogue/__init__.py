@@ -1,0 +1,1 @@
+"""What many events say together: choices between models, and stacked estimates."""
