@@ -51,7 +51,7 @@ class Noise(Settings):
     glitch: Glitch | None = None
     strain: dict[DetectorName, Files] | None = None
     """Recorded strain to inject into, for `kind: real`."""
-    exclude: tuple[tuple[float, float], ...] = ()
+    exclude: tuple[tuple[float, float], ...] | None = None
     """GPS intervals to keep out, besides flagged data and known events. Needed, even if empty, for strain that the
     list of events does not cover."""
 

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from chirpcheck.campaign.inject import Inject
+from chirpcheck.campaign.inject import Files, Inject
 from chirpcheck.campaign.parameters import OwnName, OwnParameter, Parameters
 from chirpcheck.campaign.recover import Recover
 from chirpcheck.campaign.settings import Detector, DetectorName, Prior
@@ -155,7 +155,7 @@ class Campaign(Settings):
     parameters: dict[OwnName, OwnParameter] = Field(default_factory=dict, max_length=50)
     """The campaign's own, for its waveforms' code."""
     injections: Injections | None = None
-    event: dict[DetectorName, File] | None = None
+    event: dict[DetectorName, Files] | None = None
     """Recorded strain to analyse, in place of `injections`. A segment may run on from one file into the next."""
     repeats: PositiveInt = 1
     """Noise draws for each injection."""

@@ -33,5 +33,5 @@ def export_jobs(folder: Path, plan: Plan, target: Path) -> list[Path]:
 if __name__ == "__main__":
     with reported():
         results, plan_file, outdir = map(Path, sys.argv[1:])
-        jobs = export_jobs(results, Plan.model_validate_json(plan_file.read_bytes()), outdir)
-        print(f"Wrote {len(jobs)} job folders to {outdir}")
+        if not export_jobs(results, Plan.model_validate_json(plan_file.read_bytes()), outdir):
+            raise InputError("no unit of an offline arm has data", "see why its injections failed")

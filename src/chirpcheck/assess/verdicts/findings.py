@@ -12,7 +12,12 @@ from chirpcheck.assess.verdicts.phrases import counted, left_over, listed, size,
 Row = Mapping[str, Any]
 NOTABLE_RATIO = 1.2
 """Of two posteriors' widths."""
-NAMES = {SKY: "the sky position", LIKELIHOOD: "the likelihood", CORRELATIONS: "the correlations", EVIDENCE: "the evidence"}
+NAMES = {
+    SKY: "the sky position",
+    LIKELIHOOD: "the likelihood",
+    CORRELATIONS: "the correlations",
+    EVIDENCE: "the evidence",
+}
 _SIZED = {
     "bias": "{name} comes out {size} too {high}, on average in {recoveries}",
     "contrast": "{name} comes out {size} {high}er than in {reference}, on average{cases}",
@@ -133,6 +138,8 @@ class Findings:
         lead, *others = (row for row in self.summary["differences"] if row["arm"] == arm)
         is_shift = lead["widths"] is not None and abs(lead["widths"]) > lead["wasserstein"] / 2
         as_distance = {"test": "distance", "widths": lead["wasserstein"], "physical": None}
-        clause = self.clause(lead | {"test": "shift", "n": 1, "cases": None, "stratum": ALL} | ({} if is_shift else as_distance))
+        clause = self.clause(
+            lead | {"test": "shift", "n": 1, "cases": None, "stratum": ALL} | ({} if is_shift else as_distance)
+        )
         also = f" Also different: {named([row['parameter'] for row in others])}." if others else ""
         return f"{arm}: {clause}.{also}"

@@ -14,6 +14,7 @@ from bilby.core import prior as distributions
 
 from chirpcheck.campaign.settings import Prior
 from chirpcheck.errors import InputError
+from chirpcheck.formats.foreign import BILBY_PRIOR, refuse_foreign
 from chirpcheck.formats.names import unknown_parameter
 from chirpcheck.formats.priors.constraints import ConstrainedQuantities
 from chirpcheck.formats.priors.coordinates import in_sampled_coordinates
@@ -113,8 +114,6 @@ def _problem(name: str, prior: Any, known: Collection[str]) -> tuple[str, str] |
         return f"{name} is {prior.peak}", "Give a finite number."
     if isinstance(prior, distributions.Uniform) and not math.isfinite(prior.maximum - prior.minimum):
         return f"{name} is uniform over a range with no end", "Give finite bounds."
-    if name.endswith("distance") and prior.unit is not None and str(prior.unit).strip("$ ").lower() in ("gpc", "kpc"):
-        return f"{name} is in {prior.unit}", "Give it in Mpc."
     problems = (range_problem(name, bound) for bound in (prior.minimum, prior.maximum) if not math.isinf(bound))
     return next(filter(None, problems), None)
 
@@ -135,7 +134,9 @@ def _priors(entries: list[Entry], cosmology: str, own: Collection[str] = ()) -> 
 
 def _file_entries(path: Path) -> list[Entry]:
     entries: dict[str, Entry] = {}
-    for entry in _entries(read_text(path, LIMIT_MB), str(path)):
+    text = read_text(path, LIMIT_MB)
+    refuse_foreign(path, text, BILBY_PRIOR)
+    for entry in _entries(text, str(path)):
         earlier = entries.setdefault(entry.name, entry)
         if earlier is not entry and ast.dump(earlier.expression) != ast.dump(entry.expression):
             raise InputError(f"{entry.where}: {entry.name} already has another prior", "Keep one of the two lines.")

@@ -24,6 +24,7 @@ from chirpcheck.physics.settings import Segment
 from chirpcheck.planning.keys import rounded
 from chirpcheck.planning.truths.complete import check_unambiguous
 from chirpcheck.planning.truths.draws import draw
+from chirpcheck.planning.truths.from_posterior import posterior_draws
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Rows:
     origin: Keys
     drawn_from: Prior | None
     seeds: list[int]
-    """One for each row, if they are prior draws."""
+    """One for each row, if they are drawn."""
     notes: list[str]
 
     def seed_of(self, injection: int) -> int | None:
@@ -47,9 +48,10 @@ class Rows:
 def given_rows(campaign: Campaign, injections: Injections, inputs: Path, source: Source) -> Rows:
     grid = [dict(zip(injections.grid, values, strict=True)) for values in itertools.product(*injections.grid.values())]
     control_prior = campaign.control.recover.prior
+    count = injections.from_prior or injections.draws or 0
+    seeds = [derive_seed(campaign.seed, "parameters", index) for index in range(count)]
     if injections.from_prior:
         prior = control_prior.under(injections.prior) if injections.prior else control_prior
-        seeds = [derive_seed(campaign.seed, "parameters", index) for index in range(injections.from_prior)]
         origin: Keys = ("injections", "prior") if injections.prior else ("control", "recover", "prior")
         with source.at(origin):
             return Rows(_drawn(campaign, prior, seeds, inputs), grid, origin, prior, seeds, [])
@@ -57,6 +59,13 @@ def given_rows(campaign: Campaign, injections: Injections, inputs: Path, source:
         with source.at(origin := ("injections", "table")):
             rows, notes = _tabled(campaign, inputs / injections.table, injections.first)
         return Rows(rows, grid, origin, control_prior if injections.drawn_from_prior else None, [], notes)
+    if injections.from_posterior:
+        with source.at(origin := ("injections", "from_posterior")):
+            path, segment = inputs / injections.from_posterior, campaign.segment
+            rows, notes = _in_segment(
+                *posterior_draws(path, injections.label, seeds, segment.f_ref, campaign.cosmology), segment
+            )
+        return Rows(rows, grid, origin, None, seeds, notes)
     for index, point in enumerate(injections.points or ()):
         with source.at(("injections", "points", index)):
             check_unambiguous(point)
@@ -80,11 +89,15 @@ def _tabled(campaign: Campaign, path: Path, first: int | None) -> tuple[list[Val
     )
     if first and len(table.rows) < first:
         raise InputError(f"first is {first}, but the table has {len(table.rows)} rows", "lower it")
-    rows = [_near_trigger(row, segment) for row in table.rows]
-    if moved := sum(row is not old for row, old in zip(rows, table.rows, strict=True)):
+    return _in_segment(table.rows, table.notes, segment)
+
+
+def _in_segment(stated: list[Values], notes: list[str], segment: Segment) -> tuple[list[Values], list[str]]:
+    rows = [_near_trigger(row, segment) for row in stated]
+    if moved := sum(row is not old for row, old in zip(rows, stated, strict=True)):
         note = f"{moved} rows have a GPS time outside the segment. They are moved to trigger_time, and ra turns with"
-        return rows, [*table.notes, f"{note} the Earth, so that the detectors see the same signal."]
-    return rows, table.notes
+        return rows, [*notes, f"{note} the Earth, so that the detectors see the same signal."]
+    return rows, notes
 
 
 def _near_trigger(row: Values, segment: Segment) -> Values:
