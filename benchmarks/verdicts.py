@@ -52,7 +52,7 @@ def exact(count: int, ensemble: Ensemble, **options: int) -> Callable:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faulty", type=int, default=200, help="campaigns for each planted error")
+    parser.add_argument("--faulty", type=int, default=300, help="campaigns for each planted error")
     parser.add_argument("--nulls", type=int, default=1000, help="campaigns of exact inference, with and without until")
     parser.add_argument("--sized", type=int, default=100, help="campaigns at each size that plan names")
     parser.add_argument("--seed", type=int, default=0, help="of the first campaign")

@@ -127,7 +127,8 @@ def _unjudged(frame: Frame, frames: Mapping[str, Frame], parts: Sequence[pd.Data
             return "Drawn calibration errors that the recovery allows for can be judged only in noise"
         if name not in frame.parameters or name not in reference.parameters:
             return f"It varies in only one of this arm and {reference.design.name}"
-        if (frame.column("multimodal", name) == 1).any() or (reference.column("multimodal", name) == 1).any():
+        is_multimodal = any((each.column("multimodal", name) == 1).any() for each in (frame, reference))
+        if is_multimodal and not arm.is_comparable_with(reference.design):
             return f"It has several modes, and its shape rightly differs from that in {reference.design.name}"
         return f"No recovery can be compared with {reference.design.name if reference is not frame else 'its truth'}"
 
