@@ -91,6 +91,7 @@ def test_a_corner_plot_has_symbols_units_and_each_arms_regions(results):
 def test_an_angle_is_drawn_whole_across_its_cut(results):
     low, high = results.plot("corner", arms="control", parameters="phase").axes[0].get_xlim()
     assert high - low < 1
+    assert re.search(r"\$0\.0\d\^\{\+0\.1\d\}_\{-0\.1\d\}", results.latex(arms="control", parameters="phase"))
 
 
 def test_a_withheld_parameter_is_never_drawn_across_arms(results):
@@ -200,7 +201,7 @@ def test_a_users_label_is_mathematics_or_gives_way_to_the_name(label, in_latex, 
 def test_a_table_of_estimates_gives_the_quantiles_of_the_samples(results):
     source = results.latex(arms=["shifted"], parameters=["chirp_mass", "geocent_time"], repeat=2)
     samples = results.posterior("shifted", repeat=2)
-    expected = {"M_": (30, samples.chirp_mass), "ms": (13, 1e3 * (samples.geocent_time - 1126259462.4))}
+    expected = {"M_": (30, samples.chirp_mass), "ms": (0, 1e3 * (samples.geocent_time - GPS))}
     for unit, (truth, values) in expected.items():
         cells = next(line for line in source.splitlines() if unit in line).split("&", 1)[1]
         low, median, high = np.quantile(values, [0.05, 0.5, 0.95])

@@ -50,5 +50,5 @@ def next_step(summary: Summary, folder: str, *, has_plan: bool) -> Step:
     if has_plan and summary["needed"] and summary["verdict"] != "fail":
         return _growing(summary["needed"])
     if summary["counts"]["ok"] + summary["counts"]["flagged"]:
-        return Step("Draw the posteriors:", command("plot"))
+        return Step("Draw a figure for a paper:", command("plot"))
     return Step("Find why the recoveries failed.")

@@ -12,18 +12,10 @@ from chirpcheck.report.figures.canvas import PaperFigure
 from chirpcheck.report.figures.density import density
 from chirpcheck.report.figures.labels import inches, symbols_of
 from chirpcheck.report.figures.layout import EDGE, HANDLE, LINE, FewTicks, add_panel, tick_inches, with_legend
+from chirpcheck.report.figures.looks import FILLS, LOOKS, legend_of, limits, truth_entry, truths
 from chirpcheck.report.figures.regions import draw_regions
-from chirpcheck.report.figures.samples import (
-    FILLS,
-    Sample,
-    legend_of,
-    limits,
-    read_samples,
-    settle,
-    truth_entry,
-    truths,
-)
 from chirpcheck.report.overlay import case_words, chosen_overlays, telling_parameters
+from chirpcheck.report.samples import Sample, read_samples, settle
 
 GAP, SMALLEST_PANEL = 0.05, 0.45
 MOST_IN_A_COLUMN, TICKS = 4, 3
@@ -37,7 +29,7 @@ def _marginal(axes: Axes, samples: Sequence[Sample], name: str) -> None:
             x, y = np.r_[x[0], x, x[-1]], np.r_[0, y, 0]
             if not sample.place:
                 axes.fill(x, y, color=FILLS[0], linewidth=0)
-            axes.plot(x, y, **sample.look)
+            axes.plot(x, y, **LOOKS[sample.place])
     axes.set_ylim(0, None)
     axes.spines.left.set_visible(False)
 

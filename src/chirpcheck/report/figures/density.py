@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chirpcheck.numerics.arrays import Real
+from chirpcheck.report.samples import quantiles
 
 CREDIBLE = (0.9, 0.5)
 BINS = {1: 160, 2: 96}
@@ -14,10 +15,6 @@ PROBES, MOST_NEIGHBOURS = 40, 1000
 TAIL, MARGIN = 5e-4, 0.12
 STEEP = 0.4
 """Of the two gaps between the quantiles in `_ends`, the outer is 0.18 of the inner at a wall, and 1 in a Gaussian."""
-
-
-def quantiles(values: Real, weights: Real, *levels: float) -> Real:
-    return np.asarray(np.quantile(values, levels, weights=weights, method="inverted_cdf"), float)
 
 
 def _ends(values: Real, weights: Real, has_walls: bool) -> list[float]:
@@ -63,8 +60,8 @@ def density(columns: list[Real], weights: Real, *, is_round: bool = False) -> De
     offsets = np.stack(np.meshgrid(*(np.fft.fftfreq(size, 1 / size) for size in shape), indexing="ij"), axis=-1)
     kernel = np.fft.rfftn(np.exp(-0.5 * ((offsets @ precision) * offsets).sum(axis=-1)))
 
-    is_inside = (np.abs(points - (bins - 1) / 2) < bins / 2 - 1e-9).all(axis=1)
-    cells, weights = tuple(points[is_inside].round().astype(int).T), weights[is_inside]
+    is_inside = (np.abs(points - (bins - 1) / 2) < bins / 2 + 0.1).all(axis=1)
+    cells, weights = tuple(points[is_inside].round().astype(int).clip(0, bins - 1).T), weights[is_inside]
     counts = np.zeros([bins] * len(columns))
     np.add.at(counts, cells, weights)
     smoothed, room = (

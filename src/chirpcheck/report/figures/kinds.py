@@ -41,7 +41,7 @@ KINDS: dict[str, Kind] = {
         choice, intervals.contrasts(choice.content), f"Arm \N{MINUS SIGN} control {WIDTHS}"
     ),
     "divergences": lambda choice: forest(
-        choice, intervals.divergences(choice.content), f"Distance {WIDTHS}", (0, None), most=MOST_PANELS
+        choice, intervals.divergences(choice.content), f"Wasserstein {WIDTHS}", (0, None), most=MOST_PANELS
     ),
     "shifts": curves.predictions,
     "coverage": _coverage,

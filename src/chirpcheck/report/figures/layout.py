@@ -109,7 +109,7 @@ class FewTicks(MaxNLocator):
         super().__init__(most, steps=[1, 2, 3, 4, 5, 10])
 
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
-        low, high = sorted((0.93 * vmin + 0.07 * vmax, 0.07 * vmin + 0.93 * vmax))
+        low, high = sorted((0.94 * vmin + 0.06 * vmax, 0.06 * vmin + 0.94 * vmax))
         return [tick for tick in super().tick_values(low, high) if low <= tick <= high]
 
 

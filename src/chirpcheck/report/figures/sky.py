@@ -16,11 +16,12 @@ from numpy.typing import ArrayLike
 from chirpcheck.numerics.arrays import Real
 from chirpcheck.report.choice import COLUMN, Choice
 from chirpcheck.report.figures.canvas import INK, SMALL
-from chirpcheck.report.figures.density import density, quantiles
+from chirpcheck.report.figures.density import density
 from chirpcheck.report.figures.layout import FewTicks, add_panel, tick_inches, with_legend
+from chirpcheck.report.figures.looks import LOOKS, legend_of, truths
 from chirpcheck.report.figures.regions import draw_regions
-from chirpcheck.report.figures.samples import Sample, legend_of, read_samples, truths
 from chirpcheck.report.overlay import case_words, chosen_overlays
+from chirpcheck.report.samples import Sample, quantiles, read_samples
 from chirpcheck.report.shown import recoveries_of
 
 ZOOM = 25
@@ -108,7 +109,9 @@ def _sky(width: float, samples: Sequence[Sample], entries: list[tuple[str, Artis
         plane = project(sample.columns["ra"], sample.columns["dec"])
         for patch in draw_regions(axes, density(plane, sample.weights, is_round=True), sample):
             patch.set_clip_path(outline or axes.patch)
-    positions = {(each.truth["ra"], each.truth["dec"]): each.look["color"] for each in samples if len(each.truth) == 2}
+    positions = {
+        (each.truth["ra"], each.truth["dec"]): LOOKS[each.place]["color"] for each in samples if len(each.truth) == 2
+    }
     for position, colour in positions.items():
         x, y = project(*position)
         axes.add_line(Line2D([x], [y], color=colour if len(positions) > 1 else INK, zorder=4, **STAR))

@@ -9,21 +9,12 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 from chirpcheck.report.choice import COLUMN, Choice
-from chirpcheck.report.figures.density import density, quantiles
+from chirpcheck.report.figures.density import density
 from chirpcheck.report.figures.labels import symbols_of
 from chirpcheck.report.figures.layout import FewTicks, add_panel, tick_inches, with_legend
-from chirpcheck.report.figures.samples import (
-    DRAWN,
-    FILLS,
-    Sample,
-    legend_of,
-    limits,
-    read_samples,
-    settle,
-    truth_entry,
-    truths,
-)
+from chirpcheck.report.figures.looks import DRAWN, FILLS, LOOKS, legend_of, limits, truth_entry, truths
 from chirpcheck.report.overlay import case_words, chosen_overlays, chosen_recoveries, telling_parameters
+from chirpcheck.report.samples import Sample, quantiles, read_samples, settle
 from chirpcheck.report.shown import Case, cases_beside
 
 HALF_WIDTH, POINTS = 0.42, 50
@@ -44,7 +35,7 @@ def _panel(axes: Axes, samples: Sequence[Sample], cases: Sequence[Case], name: s
         own = [sample for sample in samples if sample.place == place and name in sample.columns]
         centres = [cases.index(sample.case) if len(cases) > 1 else places.index(place) for sample in own]
         if own:
-            look = own[0].look | {"linewidth": 0.7}
+            look = LOOKS[place] | {"linewidth": 0.7}
             outlines = [_outline(sample, name, x) for sample, x in zip(own, centres, strict=True)]
             face = "none" if place else FILLS[0]
             axes.add_collection(PolyCollection(outlines, edgecolor=look.pop("color"), facecolor=face, **look), False)
@@ -52,7 +43,7 @@ def _panel(axes: Axes, samples: Sequence[Sample], cases: Sequence[Case], name: s
             lower, median, upper = quantiles(own[0].columns[name], own[0].weights, 0.05, 0.5, 0.95)
             x = centres[0]
             marks = [np.array([(x, lower), (x, upper)]), np.array([(x - 0.12, median), (x + 0.12, median)])]
-            axes.add_collection(LineCollection(marks, colors=own[0].look["color"], linewidths=1.2), False)
+            axes.add_collection(LineCollection(marks, colors=LOOKS[place]["color"], linewidths=1.2), False)
     for value, look in truths(samples, name):
         axes.axhline(value, **look)
     axes.set(xlim=(-0.55, (len(cases) if len(cases) > 1 else len(places)) - 0.45), ylim=limits(samples, name))

@@ -51,8 +51,11 @@ def spanning(columns: int, cell: str) -> str:
 
 
 def tabular(comment: str, columns: str, parts: Iterable[Iterable[Sequence[str]]]) -> str:
-    """Each part is rows of cells, with a rule under it."""
-    lines = [f"% {printable(comment)}", rf"\begin{{tabular}}{{{columns}}}", r"\hline\hline"]
+    """Each part is rows of cells, with a rule over it."""
+    lines, rule = (
+        [f"% {printable(comment)}", rf"\begin{{tabular}}{{{columns}}}", r"\hline"],
+        r"\hline\noalign{\smallskip}",
+    )
     for rows in parts:
-        lines += [*(" & ".join(row) + r" \\[2pt]" for row in rows), r"\hline"]
-    return "\n".join([*lines, r"\end{tabular}", ""])
+        lines += [rule, *(" & ".join(row) + r" \\[2pt]" for row in rows)]
+    return "\n".join([*lines, r"\hline\hline", r"\end{tabular}", ""])

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from chirpcheck.artifacts.paths import table_path
@@ -14,7 +15,8 @@ from chirpcheck.report.choice import Choice, require_known
 from chirpcheck.report.content import Content
 from chirpcheck.report.digits import places
 from chirpcheck.report.latex.markup import formula, spanning, tabular, text
-from chirpcheck.report.overlay import case_words, chosen_overlays, estimates_of, label_of, shared_parameters
+from chirpcheck.report.overlay import case_words, chosen_overlays, label_of, shared_parameters
+from chirpcheck.report.samples import Sample, quantiles, read_samples, settle
 from chirpcheck.report.symbols import MILLISECONDS, Symbols, with_unit
 from chirpcheck.report.tally import recovered
 
@@ -47,9 +49,9 @@ def _label(choice: Choice, name: str) -> str:
     return with_unit(_symbols(choice).symbol(name), _symbols(choice).unit(name))
 
 
-def _in_milliseconds(choice: Choice, table: pd.DataFrame, columns: list[str], origin: float = 0.0) -> pd.DataFrame:
+def _in_milliseconds(choice: Choice, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     is_time = table.parameter.map(_symbols(choice).is_time).astype(bool)
-    return table.assign(**{name: table[name].mask(is_time, MILLISECONDS * (table[name] - origin)) for name in columns})
+    return table.assign(**{name: table[name].mask(is_time, MILLISECONDS * table[name]) for name in columns})
 
 
 def _by_parameter(
@@ -70,7 +72,7 @@ def _with_error(value: float, error: float, row: Any) -> str:
         return MISSING
     has_error = math.isfinite(error) and error > 0
     decimals = places(error if has_error else value)
-    return _marked(f"{value:+.{decimals}f}" + rf" \pm {error:.{decimals}f}" * has_error, row)
+    return _marked(f"{value:+z.{decimals}f}" + rf" \pm {error:.{decimals}f}" * has_error, row)
 
 
 def _cells_by_arm(choice: Choice, table: pd.DataFrame, cells: Callable[[Any], list[str]]) -> Columns:
@@ -107,37 +109,39 @@ def _divergences(choice: Choice) -> str:
     comment = (
         "The median Wasserstein distance and Jensen-Shannon divergence from the reference arm. Bold fails its test."
     )
-    return _by_parameter(choice, comment, columns, _symbols(choice).symbol, (r"$W_1/\sigma$", "JS [nat]"))
+    return _by_parameter(choice, comment, columns, _symbols(choice).symbol, (r"$W/\sigma$", "JS [nat]"))
 
 
-def _interval(row: Any, decimals: int) -> str:
-    above, below = row.upper90 - row.median, row.median - row.lower90
-    return f"${row.median:.{decimals}f}^{{+{above:.{decimals}f}}}_{{-{below:.{decimals}f}}}$"
+def _interval(lower: float, median: float, upper: float, form: str) -> str:
+    return f"${median:{form}}^{{+{upper - median:{form}}}}_{{-{median - lower:{form}}}}$"
+
+
+def _estimate_columns(choice: Choice, samples: Sequence[Sample]) -> Iterator[tuple[str, Cells]]:
+    """A column of truths stands before the first arm, and before any whose truths are others."""
+    ends = [
+        {name: quantiles(each.columns[name], each.weights, 0.05, 0.5, 0.95) for name in each.columns}
+        for each in samples
+    ]
+    forms = {
+        name: f"z.{max(places(np.ptp(own[name]) / 2) for own in ends if name in own)}f" for own in ends for name in own
+    }
+    stated: Cells = {}
+    for sample, own in zip(samples, ends, strict=True):
+        truths = {name: [f"${sample.truth[name]:{forms[name]}}$"] for name in own if name in sample.truth}
+        if any(cell != stated.get(name) for name, cell in truths.items()):
+            yield "Truth", (stated := truths)
+        cells = {name: [_interval(lower, median, upper, forms[name])] for name, (lower, median, upper) in own.items()}
+        yield text(label_of(choice, sample.arm)), cells
 
 
 def _estimates(choice: Choice) -> str:
-    if not (overlays := chosen_overlays(choice)):
-        return ""
-    overlay = overlays[0]
-    names, table = shared_parameters(choice, overlay), estimates_of(choice.content, overlay.arms, [overlay.case])
-    times = table[table.parameter.map(_symbols(choice).is_time)].groupby("parameter")["median"].first()
-    origin = round(times.mean(), 1)
-    labels = {name: _label(choice, name) + f" from {origin:.1f} s" * (name in times) for name in names}
-    table = _in_milliseconds(choice, table, ["truth", "median", "lower90", "upper90"], origin)
-    decimals = ((table.upper90 - table.lower90) / 2).groupby(table.parameter).min().map(places)
-    columns: Columns = []
-    stated: Cells = {}
-    for arm in overlay.arms:
-        rows = list(table[(table.arm == arm) & table.parameter.isin(names)].itertuples())
-        truths = {row.parameter: [f"${row.truth:.{decimals[row.parameter]}f}$"] for row in rows if pd.notna(row.truth)}
-        if any(cell != stated.get(name) for name, cell in truths.items()):
-            columns.append(("Truth", stated := truths))
-        cells = {row.parameter: [_interval(row, decimals[row.parameter])] for row in rows}
-        columns.append((text(label_of(choice, arm)), cells))
-    case = case_words(choice.content, overlay.case)
-    return _by_parameter(
-        choice, f"Medians and 90% credible intervals{case and f' for {case}'}.", columns, labels.__getitem__
-    )
+    for overlay in chosen_overlays(choice)[:1]:
+        samples = read_samples(choice, overlay.arms, [overlay.case], shared_parameters(choice, overlay))
+        names, case = {name for sample in samples for name in sample.columns}, case_words(choice.content, overlay.case)
+        labels = {name: settle(samples, name, _symbols(choice)).replace("\n", " ") for name in names}
+        comment = f"Medians and 90% credible intervals{case and f' for {case}'}."
+        return _by_parameter(choice, comment, list(_estimate_columns(choice, samples)), labels.__getitem__)
+    return ""
 
 
 def _arms(choice: Choice) -> str:

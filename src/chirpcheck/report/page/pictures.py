@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from chirpcheck.report.figures.canvas import write_figure
+from chirpcheck.report.figures.labels import has_letters
 
 PIXELS_PER_INCH = 135
 
@@ -26,11 +27,11 @@ class Picture:
 
 
 def save(figure: Figure, root: Path, name: str, *, outlines: bool) -> Picture:
-    """Without `outlines` the browser sets the type, in whatever fonts it has."""
+    """Without `outlines`, text that our fonts cannot set is left to the browser's."""
     pdf = f"figures/{name}.pdf"
     write_figure(figure, root / pdf, "pdf")
     for text in () if outlines else figure.findobj(Text):
-        if "$" in text.get_text():  # no browser has the fonts of the mathematics
+        if has_letters(text.get_text()):
             text.set_path_effects([patheffects.Normal()])
     with rc_context({"svg.fonttype": "path" if outlines else "none"}):
         write_figure(figure, image := io.BytesIO(), "svg")

@@ -77,7 +77,7 @@ def _troubled(outdir: Path, total: int) -> Listing:
 
 
 def _estimate(summary: Summary, parameter: str, truth: float | None, median: float, lower: float, upper: float) -> Row:
-    form, (scale, unit) = f".{places((upper - lower) / 2)}f", shown_unit(parameter, summary.get("units", {}))
+    form, (scale, unit) = f"z.{places((upper - lower) / 2)}f", shown_unit(parameter, summary.get("units", {}))
     is_known = truth is not None and parameter not in (summary["arms"][0]["withheld"] or "").split(", ")
     interval = f"{lower - median:+{form}} {upper - median:+{form}}"
     return parameter, unit if scale == 1 else "s", f"{median:{form}}", interval, f"{truth:{form}}" if is_known else ""

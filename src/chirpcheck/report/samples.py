@@ -1,42 +1,20 @@
-"""Posteriors as they are drawn: times from a nearby origin, angles away from their cut, and a look for each arm."""
+"""Posteriors as they are shown: times from a nearby origin, and angles away from their cut."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from chirpcheck.artifacts.parquet import read_columns
 from chirpcheck.errors import InputError
 from chirpcheck.numerics.arrays import Columns, Real
 from chirpcheck.physics.parameters import PERIODS
 from chirpcheck.report.choice import Choice
-from chirpcheck.report.figures.canvas import BLUE, INK, RED
-from chirpcheck.report.figures.density import quantiles
-from chirpcheck.report.figures.labels import one_line
-from chirpcheck.report.overlay import estimates_of, label_of
+from chirpcheck.report.overlay import estimates_of
 from chirpcheck.report.shown import Case, recoveries_of
 from chirpcheck.report.symbols import MILLISECONDS, Symbols, with_unit
 
-LOOKS: list[dict[str, Any]] = [
-    {"color": colour, "linestyle": dashes, "linewidth": 0.9}
-    for colour, dashes in (
-        ("#8f98a1", "solid"),
-        (BLUE, (0, (4, 1.2))),
-        (RED, "solid"),
-        ("#009e73", (0, (1, 1))),
-        ("#cc79a7", (0, (5, 1, 1, 1))),
-        ("#e69f00", (0, (2, 1))),
-    )
-]
-FILLS = ("#e4e9ee", "#c3cad2")
-"""The first arm is filled, so that the others stand out against it."""
-TRUTH: dict[str, Any] = {"color": INK, "linewidth": 0.6}
-DRAWN = (0.002, 0.998)
-"""The quantiles that an axis must hold."""
 CONCENTRATED = 0.5
 """The length of the mean direction above which an angle is drawn about that direction."""
 
@@ -52,10 +30,6 @@ class Sample:
     weights: Real
     truth: dict[str, float]
 
-    @property
-    def look(self) -> dict[str, Any]:
-        return LOOKS[self.place]
-
     def move(self, name: str, origin: float, scale: float = 1.0, period: float | None = None) -> None:
         """To the distance from `origin`, or for an angle to the turn that is centred there."""
         both: tuple[dict[str, Any], ...] = (self.columns, self.truth)
@@ -65,16 +39,20 @@ class Sample:
                 values[name] = (offset + period / 2) % period - period / 2 + origin if period else scale * offset
 
 
+def quantiles(values: Real, weights: Real, *levels: float) -> Real:
+    """Interpolated as in the table `estimates`."""
+    order = np.argsort(values, kind="stable")
+    return np.interp(levels, (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum(), values[order])
+
+
 def _columns(choice: Choice, path: str, names: Sequence[str]) -> tuple[Columns, Real]:
     file = choice.content.run.locate(path)
     try:
         columns, _ = read_columns(file)
     except (OSError, ValueError):
         raise InputError(f"Cannot read {file}", "Run the campaign again to restore it.") from None
-    if "viewing_angle" in names:
-        from chirpcheck.assess.measure.estimates import with_viewing_angle  # brings SciPy
-
-        columns = with_viewing_angle(columns)
+    if "theta_jn" in columns:
+        columns.setdefault("viewing_angle", np.arccos(np.abs(np.cos(columns["theta_jn"]))))
     kept, weights = columns["weight"] > 0, columns["weight"]
     varying = {name: columns[name][kept] for name in names if name in columns and np.ptp(columns[name][kept])}
     return varying, weights[kept] / weights.sum()
@@ -123,30 +101,3 @@ def settle(samples: Sequence[Sample], name: str, symbols: Symbols) -> str:
     if name in PERIODS:
         _unwrap(samples, name, PERIODS[name])
     return with_unit(symbol, unit)
-
-
-def limits(samples: Sequence[Sample], name: str) -> tuple[float, float]:
-    ends = [quantiles(each.columns[name], each.weights, *DRAWN) for each in samples if name in each.columns]
-    values = np.r_[np.ravel(ends), [each.truth[name] for each in samples if name in each.truth]]
-    margin = 0.08 * np.ptp(values) or 1.0
-    return values.min() - margin, values.max() + margin
-
-
-def truths(samples: Sequence[Sample], name: str) -> list[tuple[float, dict[str, Any]]]:
-    """One black line, or one for each arm where their truths differ."""
-    found = {each.truth[name]: each.look["color"] for each in reversed(samples) if name in each.truth}
-    return [(value, TRUTH | ({"color": colour} if len(found) > 1 else {})) for value, colour in found.items()]
-
-
-def legend_of(choice: Choice, samples: Sequence[Sample], room: float) -> list[tuple[str, Artist]]:
-    """With no entry for the truth."""
-    places = {sample.arm: sample.place for sample in samples}
-    first = Patch(facecolor=FILLS[0], edgecolor=LOOKS[0]["color"], linewidth=0.6)
-    return [
-        (one_line(label_of(choice, arm), room), Line2D([], [], **LOOKS[place]) if place else first)
-        for arm, place in places.items()
-    ]
-
-
-def truth_entry(samples: Sequence[Sample]) -> list[tuple[str, Artist]]:
-    return [("truth", Line2D([], [], **TRUTH))] if any(sample.truth for sample in samples) else []
