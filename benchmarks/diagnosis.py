@@ -18,7 +18,8 @@ from chirpcheck.stages import inject, plan, recover, residual, summarise
 
 EXAMPLES = Path(__file__).parents[1] / "examples/diagnosis"
 CAUSES = ("waveform", "calibration", "narrow", "sampler", "edge", "physics", "clean", "clean")
-REPEATS = {"narrow": 10, "sampler": 5, "clean": 3}
+REPEATS = {"narrow": 10, "sampler": 3, "clean": 3}
+HASTY = {"name": "dynesty", "nlive": 50, "walks": 2}
 HARMLESS = (
     {"inject": {"calibration": {"amplitude": 1.002}}},
     {"recover": {"sampler": {"seed": 1}}},
@@ -30,7 +31,7 @@ HARMLESS = (
 def binary(rng: np.random.Generator, cause: str) -> dict[str, float]:
     ranges = {"chirp_mass": (24, 34), "mass_ratio": (0.25, 0.5), "chi_1": (-0.5, 0.5), "theta_jn": (0.5, 1.2)}
     ranges |= {"psi": (0, np.pi), "phase": (0, 2 * np.pi), "ra": (0, 2 * np.pi), "dec": (-1.2, 1.2)}
-    ranges["network_snr"] = {"narrow": (25, 40), "sampler": (150, 250)}.get(cause, (80, 130))
+    ranges["network_snr"] = (25, 40) if cause == "narrow" else (80, 130)
     return {name: round(rng.uniform(*ends), 3) for name, ends in ranges.items()} | {"chi_2": 0}
 
 
@@ -40,7 +41,7 @@ def fault(rng: np.random.Generator, cause: str, point: dict[str, float]) -> dict
         "waveform": [{"inject": {"waveform": name}} for name in ("IMRPhenomD", "SEOBNRv4", "IMRPhenomXHM")],
         "calibration": [{"inject": {"calibration": error}} for error in ("drawn", {"amplitude": 1.3})],
         "narrow": [{"recover": {"psd": {"estimate": "mean", "segments": count}}} for count in (3, 4)],
-        "sampler": [{"recover": {"sampler": {"name": "dynesty", "nlive": 50, "walks": 2}, "refine": False}}],
+        "sampler": [{"recover": {"sampler": HASTY, "method": "general", "refine": False}}],
         "edge": [
             {"recover": {"prior": prior}}
             for prior in ({"mass_ratio": f"Uniform({ratio}, 1)"}, {"chirp_mass": f"Uniform(20, {mass})"})

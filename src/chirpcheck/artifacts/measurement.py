@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from chirpcheck.artifacts.atomic import written_atomically
+from chirpcheck.artifacts.marginal_likelihood import MarginalLikelihood
 from chirpcheck.artifacts.posterior import Diagnostics
 
 LEVELS = (0.5, 0.68, 0.9, 0.95, 0.99)
@@ -90,6 +91,8 @@ class Measurement(Measured):
     estimates: dict[str, Estimate] = {}
     sky: Sky | None = None
     distributions: Distributions | None = None
+    likelihoods: dict[str, MarginalLikelihood] = {}
+    """Of the parameters that the campaign stacks."""
     residuals: tuple[Residual, ...] = ()
     forecast: Forecast | None = None
 

@@ -224,8 +224,8 @@ def _unit_row(outcome: Outcome) -> dict[str, Any]:
 
 def frame_of(design: ArmDesign, outcomes: Iterable[Outcome]) -> Frame:
     """`outcomes` come in order of injection and repeat. Each is dropped once it is read, which bounds the memory."""
-    units, forecasts, estimates, residuals = [], [], _Grid(len(_FIELDS)), _Grid(1)
-    shapes = _Shapes()
+    units, forecasts = [], list[Forecast | None]()
+    estimates, residuals, shapes = _Grid(len(_FIELDS)), _Grid(1), _Shapes()
     for outcome in outcomes:
         units.append(_unit_row(outcome))
         if outcome.measurement and units[-1]["status"] in FINISHED:

@@ -13,6 +13,9 @@ ALL = "all"
 FEWEST_TO_SPLIT = 20
 """Injections. Fewer are each judged on their own, and more in strata."""
 
+MISSED_MODE_CHANCE = 1e-4
+"""A bound on how often a right posterior is flagged as having missed a mode."""
+
 LINEAR_ACCURACY = 0.2
 """The fraction by which a linear prediction may be off before it is flagged."""
 

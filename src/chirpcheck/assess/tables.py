@@ -96,6 +96,22 @@ SCHEMAS = {
         "int cases",
     ),
     "unjudged": _schema("text arm question parameter reason", "bool blocks"),
+    "model_comparisons": _schema(
+        "text comparison", "int injection repeat", "float log_bayes_factor error optimal_snr", "bool flagged"
+    ),
+    "model_preferences": _schema(
+        "text comparison kind",
+        "float snr_lower snr_upper threshold",
+        "int n preferred missing",
+        "float rate lower upper p_value",
+    ),
+    "stacks": _schema(
+        "text arm parameter model reference",
+        "int events",
+        "float truth true_spread estimate width lower90 upper90 spread",
+        "float shift shift_error shift_sigma critical_events critical_lower critical_upper",
+        "int too_far",
+    ),
     "diagnoses": _schema("text arm symptom cause follow_up code parameter evidence outcome", "float wider_bound"),
 }
 

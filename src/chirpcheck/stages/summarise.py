@@ -1,6 +1,7 @@
 """SUMMARISE: the measurements of a whole campaign as tables, verdicts and diagnoses."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from chirpcheck.artifacts.measurement import Measurement
@@ -8,6 +9,7 @@ from chirpcheck.artifacts.paths import PLAN, measurement_path, posterior_path
 from chirpcheck.artifacts.plan import Plan, Unit
 from chirpcheck.artifacts.record import RECORDS, TaskRecord
 from chirpcheck.assess.assessment import Assessment, assess
+from chirpcheck.assess.catalogue.tables import catalogue_tables
 from chirpcheck.assess.design import design_of
 from chirpcheck.assess.frame import Outcome, frame_of
 from chirpcheck.store.compare.fingerprint import fingerprint
@@ -30,7 +32,8 @@ def assess_folder(plan: Plan, root: Path) -> Assessment:
     )
     errors = _errors(root) if any_failed else {}
     frames = [frame_of(arm, (_outcome(unit, root, errors) for unit in units[arm.name])) for arm in design.arms]
-    return assess(design, frames)
+    found = assess(design, frames)
+    return replace(found, tables=found.tables | catalogue_tables(plan, design, found.tables["recoveries"], root))
 
 
 def _errors(root: Path) -> dict[str, str | None]:

@@ -60,7 +60,7 @@ def _remedied(row: Mapping[str, Any], designs: Mapping[str, ArmDesign], suffix: 
 
 def _at_last_size(plan: Plan, arms: Collection[str | None]) -> Campaign:
     growth = Growth.of_campaign(plan.campaign)
-    return at_size(plan.campaign, growth and max(growth.size(arm) for arm in arms if arm))
+    return at_size(plan.campaign, max(growth.size(arm) for arm in arms if arm) if growth else None)
 
 
 def _with_stated_ess(plan: Plan) -> Control:

@@ -11,6 +11,7 @@ from chirpcheck.assess.measure.marginal import PRIOR_GRID, estimate
 from chirpcheck.assess.measure.sky import locate
 from chirpcheck.assess.parameters import DERIVED, LIKELIHOOD, SKY, is_nuisance
 from chirpcheck.numerics.arrays import Real
+from chirpcheck.numerics.weights import effective_size
 from chirpcheck.physics.parameters import PERIODS
 
 
@@ -57,7 +58,7 @@ def measure(
         name: estimate(
             samples[name],
             weights,
-            ess=posterior.diagnostics.ess or 1 / (weights @ weights),
+            ess=posterior.diagnostics.ess or effective_size(weights),
             truth=float(true[name]) if name in true else None,
             rng=_generator(seed, name),
             period=PERIODS.get(name),

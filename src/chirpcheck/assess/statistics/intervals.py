@@ -70,7 +70,7 @@ def binomial_below(covered: Real, n: Real, chance: float) -> Real:
     return np.where(covered < n, special.betainc(n - covered, covered + 1, 1 - chance), 1.0)
 
 
-def binomial_above(cases: Real, n: Real, chance: float) -> Real:
+def binomial_above(cases: Ints, n: Ints, chance: float) -> Real:
     """P(X >= cases)."""
     return np.where(cases > 0, special.betainc(cases, n - cases + 1, chance), 1.0)
 

@@ -12,7 +12,7 @@ from scipy import stats
 
 from chirpcheck.assess.criteria import Criteria
 from chirpcheck.assess.frame import FINISHED, Frame
-from chirpcheck.assess.parameters import ALL, FEWEST_TO_SPLIT, LIKELIHOOD, SKY
+from chirpcheck.assess.parameters import ALL, FEWEST_TO_SPLIT, LIKELIHOOD, MISSED_MODE_CHANCE, SKY
 from chirpcheck.assess.statistics.gaps import distance_gap, shift_gap
 from chirpcheck.assess.statistics.intervals import binomial_above, clopper_pearson, in_widths, ratio
 from chirpcheck.assess.statistics.pair import Pair
@@ -24,8 +24,6 @@ from chirpcheck.physics.parameters import PERIODS
 GROSS_CHANCE = 1e-3
 """How often two sound samplers may differ grossly."""
 OUTLIER_WIDTHS = 5.0
-MISSED_MODE_CHANCE = 1e-5
-"""A bound on how often a right posterior is flagged as having missed a mode."""
 
 
 def fewest_to_exclude_gross(criteria: Criteria) -> int:
