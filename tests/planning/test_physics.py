@@ -83,8 +83,11 @@ def test_an_option_that_the_model_ignores_is_refused(planned, side, options):
         planned(**{side: {"waveform": {"approximant": "IMRPhenomXAS", "options": options}}})
 
 
-def test_an_option_may_state_its_default(planned):
-    assert planned(inject={"waveform": {"approximant": "TaylorF2", "options": {"PNPhaseOrder": 7}}}).units()
+@pytest.mark.parametrize(
+    ("name", "options"), [("TaylorF2", {"PNPhaseOrder": 7}), ("IMRPhenomXPHM", {"PhenomXHMReleaseVersion": 122022})]
+)
+def test_an_option_may_state_its_default(planned, name, options):
+    assert planned(inject={"waveform": {"approximant": name, "options": options}}).units()
 
 
 def test_the_share_of_the_prior_where_a_model_fails_is_reported(planned, monkeypatch):

@@ -129,10 +129,16 @@ class Tolerance(Settings):
     """The chance that a campaign of exact inference holds any `fail`."""
 
 
+def _is_true(value: bool) -> bool:
+    if not value:
+        raise ValueError("write settled: true, or remove until")
+    return value
+
+
 class Until(Settings):
     """Grow the campaign, by prior draws or else by repeats, for as long as its verdict is open."""
 
-    settled: Literal[True]
+    settled: Annotated[bool, AfterValidator(_is_true)]
     most: PositiveInt
     """The most injections, or repeats, that an arm may reach."""
     reached: dict[str, PositiveInt] = Field(default_factory=dict)

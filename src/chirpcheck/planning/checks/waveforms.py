@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+import lal
 import lalsimulation
 import numpy as np
 
@@ -107,6 +108,9 @@ def _try_settings(model: WaveformModel, binary: Binary) -> None:
 def _reads_option(model: WaveformModel, binary: Binary, name: str) -> bool:
     """An option may state its default, so other values are tried too. The model has read one that it refuses."""
     options, whole = model.settings.options, model.template(binary)
+    look_up = getattr(lalsimulation, f"SimInspiralWaveformParamsLookup{name}", None)
+    if look_up and look_up(lal.CreateDict()) == options[name]:
+        return True
     without = {other: value for other, value in options.items() if other != name}
     for changed in (without, *(without | {name: value} for value in (0, 1, 2) if value != options[name])):
         settings = model.settings.model_copy(update={"options": changed, "f_start": model.start_frequency})
