@@ -62,8 +62,8 @@ def share_inside(axes, place, points):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_figure_fits_in_a_column(hostile, kind):
-    figure = api.load(hostile.root).plot(kind)
+def test_every_figure_fits_in_a_column(hostile, catalogued, kind):
+    figure = api.load(catalogued if kind in ("bayes_factors", "preferences", "stacks") else hostile.root).plot(kind)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     box, (width, height) = figure.get_tightbbox(canvas.get_renderer()), figure.get_size_inches()

@@ -14,6 +14,8 @@ from chirpcheck.assess.design import ArmDesign, Design, Ensemble
 from chirpcheck.assess.frame import Outcome, frame_of
 from chirpcheck.assess.measure.distributions import distributions
 from chirpcheck.assess.measure.estimates import measure
+from chirpcheck.assess.tables import conform
+from chirpcheck.assess.verdicts.catalogue_findings import catalogue_findings
 from chirpcheck.report import earlier
 
 GPS = 1126259462.4
@@ -159,3 +161,13 @@ def test_an_event_of_the_earlier_release_withholds_time_across_families():
 
     plan = {"arms": [arm("control", "IMRPhenomXAS"), arm("modes", "IMRPhenomXHM"), arm("family", "IMRPhenomD")]}
     assert earlier.withheld_in(plan) == {("family", "phase"), ("family", "geocent_time")}
+
+
+def test_a_comparison_and_a_catalogue_get_a_sentence_each(catalogue_tables):
+    preferred = (catalogue_tables["model_comparisons"].log_bayes_factor > np.log(10)).sum()
+    assert list(catalogue_findings(catalogue_tables)) == [
+        f"$pin: a Bayes factor over 10 prefers the model in {preferred} of 60 recoveries.",
+        "noise=zero: in a catalogue of 100 events, chi_eff lies 2.0 of the catalogue's widths from that of control; "
+        "the bias reaches the statistical error at 25 events (20 to 31).",
+    ]
+    assert not list(catalogue_findings({name: conform(name, []) for name in catalogue_tables}))

@@ -122,7 +122,8 @@ class Findings:
     def _failure(self, row: Row) -> Iterator[str]:
         yield self.clause(row) if row["stratum"] == ALL else f"{self.place(row)}, {self.clause(row)}"
         if (corner := self.summary["worst_corner"]) and _is_worse_part(corner, row):
-            yield f"it is worst {self.place(corner)}, where {named([corner['parameter']])} is off by {self._size(corner)}"
+            name = named([corner["parameter"]])
+            yield f"it is worst {self.place(corner)}, where {name} is off by {self._size(corner)}"
         if row["others"] and row["question"] == "parameters":
             yield f"also wrong: {named(row['others'])}"
 

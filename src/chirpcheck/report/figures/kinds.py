@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from chirpcheck.errors import InputError
 from chirpcheck.report import intervals
 from chirpcheck.report.choice import Choice, require_known
-from chirpcheck.report.figures import curves
+from chirpcheck.report.figures import catalogues, curves
 from chirpcheck.report.figures.canvas import drawing
 from chirpcheck.report.figures.corner import corner
 from chirpcheck.report.figures.forest import across_arms, forest
@@ -54,6 +54,9 @@ KINDS: dict[str, Kind] = {
     ),
     "convergence": curves.convergence,
     "sampler": lambda choice: forest(choice, intervals.sampler(choice.content), f"Difference {WIDTHS}", reach=0.1),
+    "bayes_factors": catalogues.bayes_factors,
+    "preferences": catalogues.preferences,
+    "stacks": catalogues.stacks,
 }
 
 

@@ -57,6 +57,17 @@ def _posteriors(choice: Choice) -> Section:
     return Section("posteriors", "Posteriors", caption, [*pictures, *corners[1:]], "estimates", len(pictures))
 
 
+def _catalogues(choice: Choice) -> Iterator[Section]:
+    caption = (
+        "The Bayes factor of each comparison's model over its rival, with the samplers' error, and the share of "
+        "recoveries in which it passes each threshold, with a 90% interval."
+    )
+    pictures = _pictures(choice, "bayes_factors") + _pictures(choice, "preferences")
+    yield Section("models", "Model choice", caption, pictures, "model_comparisons", shown=2)
+    caption = "What a catalogue of the first so many events says of a shared value or a population's mean, at 90%."
+    yield Section("stacks", "Catalogues", caption, _pictures(choice, "stacks"), "stacks", shown=FEW_ARMS)
+
+
 def _ranks(choice: Choice) -> Section:
     are_few = choice.content.table("pp").arm.nunique() <= FEW_ARMS
     pictures = _pictures(choice, "pp") + (_pictures(choice, "pp_difference") if are_few else [])
@@ -173,6 +184,7 @@ def sections(content: Content) -> list[Section]:
     with drawing(), _seldom_collecting():
         every = [
             _posteriors(choice),
+            *_catalogues(choice),
             _ranks(choice),
             *_contrasts(choice),
             _divergences(choice),

@@ -120,6 +120,8 @@ class Methods:
             yield "Arms were compared, injection by injection, with a closure arm whose model matches its data."
         if len(content.table("divergences")):
             yield "Whole posteriors were compared by their Wasserstein distance."
+        if len(content.table("stacks")):
+            yield "Events were combined by multiplying their marginal likelihoods, with no selection effects."
         if content.table("shifts").predicted.notna().any():
             yield f"Zero-noise shifts were compared with their linear prediction {self.cite('linear')}."
         if content.table("verdicts").tolerance.notna().any():
