@@ -127,7 +127,9 @@ def by_bilby(model, binary):
     longer = 1 if model.is_frequency_domain else 16
     rate = segment.sample_rate if model.is_frequency_domain else model._sample_rate(binary["mass_1"] + binary["mass_2"])
     names = {"PNAmplitudeOrder": "pn_amplitude_order", "PNPhaseOrder": "pn_phase_order", "PNSpinOrder": "pn_spin_order"}
-    has_amplitude_orders = "RedSpin" in model.name or (POST_NEWTONIAN.search(model.name) and longer > 1)
+    has_amplitude_orders = re.search("RedSpin|Fourier", model.name) or (
+        POST_NEWTONIAN.search(model.name) and longer > 1
+    )
     arguments = {"pn_amplitude_order": -1 if has_amplitude_orders else 0}
     arguments |= {names.get(name, name): value for name, value in settings.options.items()}
     # Given an amplitude order, bilby starts lower by this factor.

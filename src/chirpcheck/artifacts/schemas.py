@@ -16,7 +16,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "task_record": TaskRecord,
     "run_info": RunInfo,
 }
-ONE_WORD = ("Waveform", "Prior", "Noise", "CalibrationError", "CalibrationModel", "PsdChoice")
+ONE_WORD = ("Waveform", "Prior", "Noise", "CalibrationError", "CalibrationModel", "PsdChoice", "Code", "Engine")
 
 
 def schemas() -> dict[str, str]:
@@ -30,6 +30,7 @@ def schemas() -> dict[str, str]:
 def _allow_short_forms(definitions: dict[str, Any]) -> None:
     """The models expand these before they validate, so pydantic does not know of them."""
     definitions["Prior"]["additionalProperties"] = {"type": ["string", "number"]}
+    del definitions["Waveform"]["required"]  # a function needs no approximant
     for name in ("waveform", "gate"):
         listed = definitions["Recover"]["properties"][name]
         definitions["Recover"]["properties"][name] = {"anyOf": [listed["items"], listed]}
