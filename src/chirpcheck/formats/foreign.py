@@ -40,7 +40,7 @@ TEXT = {
     ),
     r"^\[(variable|static)_params\]": (PYCBC_INJECTIONS, "Give it as `injections: {table: FILE}`."),
     r"^(model(-init)?|num-gnpe-iterations|prior-dict-updates)\s*=": ("a dingo_pipe configuration", BY_HAND),
-    r"^(detectors|prior[-_](file|dict)|trigger[-_]time)\s*[=:]": (BILBY_PIPE, "Use `chirpcheck import`."),
+    r"^(detectors|prior[-_](file|dict)|trigger[-_]time)[\s=:]": (BILBY_PIPE, "Use `chirpcheck import`."),
     r'"__prior(_dict)?__"': ("bilby's JSON form of a prior", "Give the .prior file, as PriorDict.to_file writes it."),
     r"^\w+\s*=\s*[\w.]*(Uniform|Sine|Cosine|PowerLaw|Gaussian)\w*\(": (BILBY_PRIOR, "Give it as a prior."),
     r"\A\s*<": ("an XML document", "If it is a LIGO_LW file, give it the ending .xml."),

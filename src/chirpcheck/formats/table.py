@@ -84,6 +84,9 @@ def _separator(lines: Sequence[str]) -> str:
         numbers = sum(to_number(cell) is not None for cells in rows if len(cells) > 1 for cell in cells)
         return numbers / max(1, sum(map(len, rows)))
 
+    # A damaged number among decimal commas must not make the comma the separator.
+    if sample and sum(to_number(cell) is not None for cell in sample[-1].split(";")) > 1:
+        return ";"
     return max(SEPARATORS, key=lambda mark: (share_of_numbers(mark), any(mark in line for line in sample)))
 
 

@@ -1,120 +1,195 @@
-"""The syntax of a bilby_pipe configuration: `key = value` lines, with loose lists and dictionaries."""
+"""A bilby_pipe configuration, as bilby_pipe's own parser reads it, with its defaults."""
 
+import argparse
+import io
+import logging
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import configargparse
+from bilby_pipe import utils
+from bilby_pipe.bilbyargparser import BilbyConfigFileParser
+from bilby_pipe.parser import create_parser
 
 from chirpcheck.errors import InputError
+from chirpcheck.formats.foreign import BILBY_PIPE, refuse_foreign
 from chirpcheck.formats.text import read_text, shorten
 
 LIMIT_MB = 1
-ENTRY = re.compile(r"-{0,2}([A-Za-z][\w-]*)\s*(?:[=:]\s*(.*))?", re.DOTALL)
-TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[^,()\[\]{}'"]+|.""", re.DOTALL)
+ALTERNATIVES = (("gaussian-noise", "zero-noise"), ("injection-file", "injection-dict"), ("prior-file", "prior-dict"))
+JOB_GROUPS = ("Job submission arguments", "Output arguments", "Post processing arguments", "options")
+REPLACES_ITS_CODE = re.compile(r".*-(input-class|executable-parser)|analysis-executable")
+KEY = re.compile(r"^[ \t]*([\w-]+)[ \t]*(?:[=:\s]|$)", re.MULTILINE)
+Converted = TypeVar("Converted")
+
+logging.getLogger("bilby_pipe").setLevel(logging.CRITICAL)
 
 
-def _unquoted(text: str) -> str:
-    text = text.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+def _refuse(message: str) -> NoReturn:
+    raise ValueError(message)
 
 
-def split_items(text: str) -> list[str]:
-    """What stands between the outermost commas."""
-    items, depth = [[""]], 0
-    for token in TOKEN.findall(text[1:-1] if text.startswith(("{", "[", "(")) else text):
-        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
-        if token == "," and depth == 0:
-            items.append([])
-        else:
-            items[-1].append(token)
-    return [item for parts in items if (item := _unquoted("".join(parts)))]
+@cache
+def _parser() -> Any:
+    parser = create_parser()
+    parser.error = _refuse
+    return parser
 
 
-@dataclass(frozen=True)
-class Setting:
-    where: str
-    key: str
-    text: str
+@cache
+def options() -> dict[str, Any]:
+    """bilby_pipe's settings, as argparse describes them."""
+    return {action.option_strings[-1][2:]: action for action in _parser()._actions if action.option_strings}
 
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.where}: {self.key} is {shorten(self.text)}. {problem}")
 
-    def number(self) -> float:
-        try:
-            value = float(self.text)
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            raise self.error("Write one plain number.")
-        return int(value) if value.is_integer() else value
+@cache
+def job_options() -> frozenset[str]:
+    """Those that say where the work is done, and what is plotted."""
+    groups = (group for group in _parser()._action_groups if group.title in JOB_GROUPS)
+    keys = (action.option_strings[-1][2:] for group in groups for action in group._group_actions)
+    return frozenset(key for key in keys if key != "label" and not REPLACES_ITS_CODE.fullmatch(key))
 
-    def is_true(self) -> bool:
-        if self.text.lower() not in ("true", "false", "yes", "no", "1", "0"):
-            raise self.error("Write True or False.")
-        return self.text.lower() in ("true", "yes", "1")
 
-    def entries(self) -> dict[str, "Setting"]:
-        """Of `{H1: path, L1=path}`. Those set to None are left out."""
-        pairs = [re.split(r"[:=]", item, maxsplit=1) for item in split_items(self.text)]
-        if any(len(pair) != 2 for pair in pairs):
-            raise self.error("Write it as {name: value, name: value}.")
-        texts = {_unquoted(name): _unquoted(value) for name, value in pairs}
-        return {
-            name: Setting(self.where, f"{self.key}: {name}", text) for name, text in texts.items() if text != "None"
-        }
+def _parsed(stated: dict[str, Any]) -> argparse.Namespace:
+    """The second half of bilby_pipe's `parse_known_args`, whose own `serialize` fails with ConfigArgParse 1.10."""
+    contents = configargparse.DefaultConfigFileParser().serialize(stated) + "\n"
+    parse = configargparse.ArgumentParser.parse_known_args
+    return parse(_parser(), ["ini"], config_file_contents=contents, env_vars={})[0]  # type: ignore[no-any-return]
 
 
 @dataclass
 class PipeConfig:
-    """Hands each setting out once, so that what is left over is what was not carried."""
+    """Remembers which settings were asked for, so that what is left over is what was not carried."""
 
     path: Path
-    left: dict[str, Setting] = field(default_factory=dict)
+    text: str
+    stated: dict[str, Any]
+    """Each line's text, also of the keys that bilby_pipe does not know."""
+    values: argparse.Namespace = field(default_factory=argparse.Namespace)
+    taken: set[str] = field(default_factory=set)
 
-    def take(self, key: str) -> Setting | None:
-        return self.left.pop(key, None)
+    def peek(self, key: str) -> Any:
+        value = getattr(self.values, options()[key].dest) if key in options() else self.stated.get(key)
+        return None if value in ("None", "{}", [None], ["None"], [""], []) else value
 
-    def text(self, key: str, default: str) -> str:
-        return setting.text if (setting := self.take(key)) else default
+    def take(self, key: str) -> Any:
+        self.taken.add(key)
+        return self.peek(key)
 
-    def number(self, key: str, default: float) -> float:
-        return setting.number() if (setting := self.take(key)) else default
+    def written(self, key: str) -> str:
+        value = self.stated.get(key, "")
+        return f"[{', '.join(value)}]" if isinstance(value, list) else str(value)
 
-    def flag(self, key: str) -> bool:
-        return setting.is_true() if (setting := self.take(key)) else False
+    def error(self, key: str, fix: str) -> InputError:
+        starts = (found.start(1) for found in KEY.finditer(self.text) if found[1].replace("_", "-") == key)
+        line = self.text.count("\n", 0, next(starts, 0)) + 1
+        return InputError(f"{self.path}, line {line}: {key} is {shorten(self.written(key))}", fix)
 
-    def entries(self, key: str) -> dict[str, Setting]:
-        return setting.entries() if (setting := self.take(key)) else {}
+    def converted(self, key: str, convert: Callable[[Any], Converted], fix: str) -> Converted:
+        """bilby_pipe's conversions fail with whichever exception comes first."""
+        try:
+            return convert(self.take(key))
+        except Exception:
+            raise self.error(key, fix) from None
+
+    def number(self, key: str, value: Any) -> float:
+        """`value` is the setting's, or one of its entries."""
+        number = utils.string_to_int_float(value) if isinstance(value, str) else value
+        if isinstance(number, bool) or not isinstance(number, int | float) or not math.isfinite(number):
+            raise self.error(key, f"Write a plain number in place of {shorten(str(value))}.")
+        return int(number) if number == int(number) and abs(number) < 2**53 else float(number)
+
+    def entries(self, key: str) -> dict[str, Any]:
+        if self.take(key) is None:
+            return {}
+        form = "Write it as {name: value, name: value}, with decimal points."
+        entries = self.converted(key, lambda text: dict(utils.convert_string_to_dict(text)), form)
+        # Of two entries with one name, bilby_pipe keeps the last.
+        first: dict[str, str] = {}
+        for name, value in re.findall(r"[{,]([\w-]+)[:=]([^,{}]*)", re.sub(r"""[\s'"]""", "", self.written(key))):
+            if name in entries and first.setdefault(name, value) != value:
+                raise self.error(key, f"It gives {name} two values: keep one.")
+        return {str(name): None if value == "None" else value for name, value in entries.items()}
+
+    @property
+    def left(self) -> list[str]:
+        """What is stated, differs from bilby_pipe's default, and was never asked for."""
+        defaults = PipeConfig(self.path, "", {}, _parsed({}))
+        return [key for key in self.stated if key not in self.taken and self.peek(key) != defaults.peek(key)]
 
 
-def _statements(path: Path) -> Iterator[tuple[int, str]]:
-    """A value goes on for as many lines as its brackets stay open."""
-    start, depth, parts = 0, 0, list[str]()
-    for number, raw in enumerate(read_text(path, LIMIT_MB).splitlines(), 1):
-        line = re.split(r"(?:^|\s)[#;]", raw, maxsplit=1)[0].strip().removesuffix("\\")
-        if not line or (not parts and re.fullmatch(r"\[.*\]", line)):
-            continue
-        start = start if parts else number
-        parts.append(line)
-        depth += line.count("{") + line.count("[") - line.count("}") - line.count("]")
-        if depth <= 0:
-            yield start, " ".join(parts)
-            depth, parts = 0, []
-    if parts:
-        raise InputError(f"{path}, line {start}: a bracket that opens here is never closed", "Close it.")
+def _items(text: str) -> dict[str, Any]:
+    items = BilbyConfigFileParser().parse(io.StringIO(text + "\n"))[0]
+    return {str(key).replace("_", "-"): value for key, value in items.items()}
+
+
+def _syntax_error(path: Path, text: str) -> InputError:
+    """bilby_pipe counts the lines that are left once it has joined some, so the line is looked for again."""
+    seen: set[str] = set()
+    opened = depth = 0
+    for number, line in enumerate(text.split("\n"), 1):
+        where, code = f"{path}, line {number}", line.partition("#")[0]
+        if not depth and "{" not in code:
+            try:
+                _items(line)
+            except Exception:
+                return InputError(
+                    f"{where}: {shorten(line)} is not a setting", "Write key = value, or start it with #."
+                )
+        if not depth and (key := KEY.match(code)):
+            if (name := key[1].replace("_", "-")) in seen:
+                return InputError(f"{where}: {name} is given twice", "Keep one of the two lines.")
+            seen.add(name)
+        opened = opened if depth else number
+        depth = max(0, depth + code.count("{") - code.count("}"))
+    if depth:
+        return InputError(f"{path}, line {opened}: a bracket that opens here is never closed", "Close it.")
+    return InputError(f"{path}: bilby_pipe cannot read it", "End each line inside { } with a comma, or join them.")
+
+
+def _form(action: Any) -> str:
+    if action.choices:
+        return f"Write one of {', '.join(dict.fromkeys(map(str, action.choices)))}."
+    kind = getattr(action.type, "type", action.type)
+    forms = {int: "Write a whole number.", float: "Write one plain number, with a decimal point."}
+    return "Write True or False." if action.nargs == 0 else forms.get(kind, "Write one value, with no brackets.")
+
+
+def _value_error(config: PipeConfig, known: dict[str, Any]) -> InputError:
+    for key, value in known.items():
+        try:
+            _parsed({key: value})
+        except ValueError:
+            return config.error(key, _form(options()[key]))
+    return config.error("zero-noise", "bilby_pipe takes that or gaussian-noise: keep one.")
 
 
 def read_pipe_config(path: Path) -> PipeConfig:
-    settings: dict[str, Setting] = {}
-    for line, statement in _statements(path):
-        where = f"{path}, line {line}"
-        if not (entry := ENTRY.fullmatch(statement)):
-            raise InputError(
-                f"{where}: {shorten(statement)} is not a setting", "Write key = value, or start it with #."
-            )
-        key = entry[1].lower().replace("_", "-")
-        setting = Setting(where, key, "True" if entry[2] is None else _unquoted(entry[2]))
-        if settings.setdefault(key, setting).text != setting.text:
-            raise setting.error("An earlier line gives it another value. Keep one of the two.")
-    return PipeConfig(path, {key: each for key, each in settings.items() if each.text not in ("None", "", "{}", "[]")})
+    text = "\n".join(read_text(path, LIMIT_MB).splitlines())
+    refuse_foreign(path, text, BILBY_PIPE)
+    stated = None
+    with suppress(Exception):
+        stated = _items(text)
+    if stated is None:
+        raise _syntax_error(path, text)
+    config = PipeConfig(path, text, stated)
+    spellings = {key.lower(): key for key in options()}
+    for key in stated.keys() - options().keys():
+        if key.lower() in spellings and spellings[key.lower()] not in job_options():
+            raise config.error(key, f"bilby_pipe would pass over it: write {spellings[key.lower()]}.")
+    # The settings of jobs change from release to release, and none of them is needed.
+    known = {key: value for key, value in stated.items() if key in options() and key not in job_options()}
+    try:
+        config.values = _parsed(known)
+    except ValueError:
+        raise _value_error(config, known) from None
+    for one, other in ALTERNATIVES:
+        if config.peek(one) and config.peek(other):
+            raise config.error(other, f"bilby_pipe takes that or {one}: keep one.")
+    return config

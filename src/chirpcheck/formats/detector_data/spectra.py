@@ -70,7 +70,7 @@ def _from_dataset(path: Path, name: str, dataset: Any) -> list[Spectrum]:
         series = load_frequencyseries(str(path), group=name)
         # pycbc_calculate_psd keeps single precision by scaling the strain.
         scale = float(dataset.file.attrs.get("dynamic_range_factor", 1)) ** 2
-        frequencies = np.arange(len(series)) * float(series.delta_f)
+        frequencies = np.asarray(series.sample_frequencies.numpy(), float)
         return [Spectrum(name, frequencies, np.asarray(series.numpy(), float) / scale)]
     if dataset.ndim == 1:
         from gwpy.frequencyseries import FrequencySeries

@@ -95,6 +95,10 @@ class Columns:
         return values
 
     @property
+    def unused_names(self) -> list[str]:
+        return [name for names in self.unused.values() for name in names]
+
+    @property
     def notes(self) -> list[str]:
         return [
             f"Not used, since {WHY_UNUSED[role]}: {', '.join(names)}." for role, names in self.unused.items() if names

@@ -162,8 +162,8 @@ def _transposed(table: TableFile, rows: list[Row]) -> Iterator[Record]:
     for row in rows:
         if row.remark or row not in lines:
             constants |= _check_prose(table, row, headings)
-    for index, cells in enumerate(zip(*values, strict=True)):
-        yield Record(f"column {index + 2}", [*zip(headings, cells, strict=True), *constants.items()])
+    for index, injection in enumerate(zip(*values, strict=True)):
+        yield Record(f"column {index + 2}", [*zip(headings, injection, strict=True), *constants.items()])
 
 
 def from_text(table: TableFile) -> Iterator[Record]:

@@ -1,0 +1,1 @@
+"""`chirpcheck import`, which runs in the locked environment."""
