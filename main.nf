@@ -5,6 +5,7 @@
 
 include { PLAN      } from './modules/plan'
 include { INJECT    } from './modules/inject'
+include { COMPILE   } from './modules/compile'
 include { RECOVER   } from './modules/recover'
 include { RECOVER as ENGINE } from './modules/recover'
 include { RESIDUAL  } from './modules/residual'
@@ -14,7 +15,7 @@ include { RECORD    } from './modules/record'
 
 include { help ; readJson ; refuseWith                          } from './modules/support/parameters'
 include { submission ; sourceParts                              } from './modules/support/submission'
-include { readBatches ; workFor ; after ; discard               } from './modules/support/batches'
+include { readBatches ; toCompile ; workFor ; after ; discard   } from './modules/support/batches'
 include { claim ; gatherAll ; gatherListed ; history ; conclude } from './modules/support/run'
 
 workflow {
@@ -37,9 +38,10 @@ workflow CAMPAIGN {
 
     def planned = PLAN.out.batches.flatMap { folder, unusable -> readBatches(folder, unusable) }
     def injected = after(planned, 'inject', INJECT(workFor(planned, 'inject'), files, source))
+    def kernels = COMPILE(toCompile(planned, source)).ifEmpty([]).first()
     // Another program's recoveries go under their own name, so that a site can give them other resources.
-    def ours = RECOVER(workFor(injected.filter { batch -> !batch.engine }, 'recover'), files, source)
-    def others = ENGINE(workFor(injected.filter { batch -> batch.engine }, 'recover'), files, source)
+    def ours = RECOVER(workFor(injected.filter { batch -> !batch.engine }, 'recover'), files, source, kernels)
+    def others = ENGINE(workFor(injected.filter { batch -> batch.engine }, 'recover'), files, source, [])
     def recovered = after(injected, 'recover', ours.mix(others))
     def measured = after(recovered, 'residual', RESIDUAL(workFor(recovered, 'residual'), files, source))
 

@@ -13,6 +13,7 @@ process RECOVER {
     tuple val(batch), path('recover.json'), path(parts, stageAs: 'parts/earlier?')
     path 'parts/plan/inputs/files'
     path 'source'
+    path kernels, stageAs: 'kernels'
 
     output:
     tuple val(batch), path('out')

@@ -1,7 +1,7 @@
 // A batch is a map of PLAN's batch.json, with the parts of the results folder that it has collected so far.
 
 include { gather ; progressFile ; publish ; replace ; setAside } from './results'
-include { keptFolder ; runFolder ; sizesFile } from './task'
+include { executorName ; keptFolder ; runFolder ; sharedFolders ; sizesFile } from './task'
 
 // What `chirpcheck status` and the progress bar read.
 def noteProgress(facts) {
@@ -37,6 +37,16 @@ def workFor(batches, stage) {
     return batches
         .filter { batch -> batch[stage] > 0 }
         .map { batch -> tuple(batch, batch.folder.resolve("${stage}.json"), batch.parts) }
+}
+
+// The source, if many tasks would otherwise compile the kernels at the same time, or each for itself.
+def toCompile(batches, source) {
+    return batches
+        .filter { batch -> batch.recover > 0 && !batch.engine }
+        .count()
+        .filter { count -> count >= 4 && (!sharedFolders() || executorName() != 'local') }
+        .combine(source)
+        .map { _count, folder -> folder }
 }
 
 // A kept recovery has served once the results folder holds its posterior.

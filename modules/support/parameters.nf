@@ -44,6 +44,14 @@ def checkParameters() {
         refuse("there is no parameter --${unknown.first()}", "the parameters are ${schema().get('properties').keySet().join(', ')}")
     }
     ['batch_size', 'recovery_cpus', 'workers', 'sample', 'unit_minutes'].each { name -> countParameter(name) }
+    ['account', 'account_user'].each { name ->
+        if (params[name] && !(params[name].toString() ==~ /[\w.@+-]+/)) {
+            refuse("--${name} may hold only letters, digits and . _ @ + -")
+        }
+    }
+    if ('igwn' in workflow.profile.tokenize(',') && !params.account) {
+        refuse('the IGWN pools take no job without an accounting tag', 'give yours as --account')
+    }
     if (!pathParameter('campaign').isFile()) {
         refuse("there is no campaign file ${params.campaign}")
     }

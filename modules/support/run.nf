@@ -4,17 +4,22 @@
 include { checkParameters ; readJson ; refuse } from './parameters'
 include { carryOut ; digestOf ; digestsOf ; entriesOf ; filesOf ; gather ; namesBelow ; namesIn } from './results'
 include { artifactNames ; lastGrowth ; pipelineInfo ; progressFile ; publish ; results } from './results'
-include { isPlain ; keptFolder ; runFolder ; sharedFolders } from './task'
+include { containerEngine ; isPlain ; keptFolder ; runFolder ; sharedFolders ; sizeArrays } from './task'
 
 def prepareTasks() {
     def unusable = [workflow.workDir, projectDir].find { folder -> folder.scheme == 'file' && !isPlain(folder) }
     if (unusable) {
         refuse("tasks cannot run from ${unusable}", 'choose a path without spaces or punctuation, or use `chirpcheck run`')
     }
-    def needed = workflow.containerEngine == 'apptainer' ? workflow.container : workflow.containerEngine ?: params.setup.prefix
+    def engine = containerEngine()
+    def needed = engine ? workflow.container : params.setup.prefix
+    if (engine && !(engine in ['apptainer', 'singularity']) && (!needed || needed == params.setup.image)) {
+        refuse("${engine} needs --image", 'give the address of the image from `chirpcheck setup --oci`')
+    }
     if (!needed && !workflow.stubRun) {
         refuse("the tasks' environment is not installed", 'run `chirpcheck setup`, with `--engine native` for -profile native')
     }
+    sizeArrays()
     sharedFolders().each { _name, folder -> folder.mkdirs() }
 }
 
@@ -67,7 +72,7 @@ def history(parts) {
     def part = gather(runFolder().resolve('history'), ['provenance.duckdb'].findAll { name -> results().resolve(name).exists() })
     part.resolve('found.json').text = groovy.json.JsonOutput.toJson(standing(parts))
     part.resolve('present.txt').text = artifactNames().join('\n')
-    def engine = workflow.containerEngine ?: null
+    def engine = containerEngine()
     def ownImage = engine == 'apptainer' && workflow.container == params.setup.image
     def facts = [
         name: workflow.runName,
@@ -77,7 +82,7 @@ def history(parts) {
         profile: workflow.profile,
         container_engine: engine,
         image: engine ? workflow.container.toString() : null,
-        image_sha256: ownImage ? params.setup.image_sha256 : null,
+        image_sha256: ownImage ? params.setup.image_sha256 : workflow.container.toString().find(/(?<=@sha256:)[0-9a-f]{64}$/),
         commit: params.commit?.toString() ?: workflow.commitId,
         nextflow_version: nextflow.version.toString(),
         java_version: System.getProperty('java.version'),

@@ -5,6 +5,34 @@ def isPlain(path) {
     return path.toString() ==~ /[\p{L}\p{N}_.\/+@%=-]+/
 }
 
+// From every config file and the command line, which a profile cannot see.
+def setting(name) {
+    return workflow.session.config.navigate(name)
+}
+
+def executorName() {
+    return (setting('process.executor') ?: setting('executor.name') ?: 'local').toString()
+}
+
+// A cloud's executor starts the containers itself, and Nextflow then names no engine.
+def isCloud() {
+    return executorName() in params.setup.clouds
+}
+
+def containerEngine() {
+    return isCloud() ? executorName() : workflow.containerEngine ?: null
+}
+
+// From release 25.10 an array waits until the queue has room for all of it, and one larger than the queue ends the run.
+// At a tenth of the queue, nine slots in ten stay full. The directive takes no closure, and a profile cannot see a site's
+// queueSize, so it is set here, before any process is made. A site's own `process.array` stands.
+def sizeArrays() {
+    def queue = (setting('executor.$slurm.queueSize') ?: setting('executor.queueSize') ?: 1000) as int
+    if (executorName() == 'slurm' && queue >= 20) {
+        setting('process').putIfAbsent('array', Math.min(queue.intdiv(10) as int, 100))
+    }
+}
+
 // Belongs to one results folder, and outlives a run, so that the next finds the recoveries that this one finished.
 def keptFolder() {
     return workflow.workDir.resolve("kept-${file(params.outdir.toString(), glob: false).toUriString().md5()}")
@@ -17,7 +45,7 @@ def runFolder() {
 // Holds bytecode and numba's machine code from task to task, and from run to run.
 def cacheFolder() {
     def wanted = file(params.cache.toString(), glob: false)
-    return isPlain(wanted) && wanted.mkdirs() && wanted.canWrite() ? wanted : workflow.workDir.resolve('cache')
+    return !isCloud() && isPlain(wanted) && wanted.mkdirs() && wanted.canWrite() ? wanted : workflow.workDir.resolve('cache')
 }
 
 def sharedFolders() {
@@ -27,7 +55,7 @@ def sharedFolders() {
 
 def mounts() {
     def flag = workflow.containerEngine == 'apptainer' ? '-B' : '-v'
-    return sharedFolders().collect { _name, folder -> "${flag} ${folder}:${folder}" }.join(' ')
+    return isCloud() ? null : sharedFolders().collect { _name, folder -> "${flag} ${folder}:${folder}" }.join(' ')
 }
 
 // The tasks of a job array share one request, which cannot depend on their inputs. So each asks for what PLAN

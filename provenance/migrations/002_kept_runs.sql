@@ -27,3 +27,7 @@ ALTER TABLE history.verdicts ADD COLUMN IF NOT EXISTS cases BIGINT;
 ALTER TABLE history.recoveries ADD COLUMN IF NOT EXISTS missed_mode BOOLEAN;
 ALTER TABLE history.recoveries ADD COLUMN IF NOT EXISTS explored_by VARCHAR;
 ALTER TABLE history.recoveries ADD COLUMN IF NOT EXISTS drawn_by VARCHAR;
+ALTER TABLE history.recoveries ADD COLUMN IF NOT EXISTS engine VARCHAR;
+ALTER TABLE history.verdicts ADD COLUMN IF NOT EXISTS withheld BOOLEAN;
+ALTER TABLE history.verdicts ADD COLUMN IF NOT EXISTS too_few BOOLEAN;
+ALTER TABLE history.arms ADD COLUMN IF NOT EXISTS withheld VARCHAR;

@@ -40,6 +40,12 @@ SCHEDD_MIN_INTERVAL = 1
 UPDATE_INTERVAL = 2
 PERIODIC_EXPR_INTERVAL = 2
 CLAIM_WORKLIFE = 0
+# The rules of the IGWN pools. With no default, a job's disk request can only be its own.
+SUBMIT_ALLOW_GETENV = false
+JOB_DEFAULT_REQUESTDISK = undefined
+SUBMIT_REQUIREMENT_NAMES = Accounting Disk
+SUBMIT_REQUIREMENT_Accounting = AcctGroup =!= undefined && AcctGroupUser =!= undefined
+SUBMIT_REQUIREMENT_Disk = RequestDisk =!= undefined
 CONF
 
 # HTCondor takes no job from root.

@@ -30,7 +30,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=64000
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=${NODE_CPUS:-2} RealMemory=640000
 PartitionName=test Nodes=localhost Default=YES
 CONF
 mungekey --create --force --keyfile "$folder/munge.key"

@@ -2,11 +2,17 @@
 
 import json
 import os
+import re
 import shutil
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import pytest
+
+from chirpcheck.launch.install.home import home
+from chirpcheck.launch.install.installation import Engine, install
+from chirpcheck.runtime.source_copy import copy_source
 
 HERE = Path(__file__).parent
 QUICK_POLLS = "executor { pollInterval = '1 sec'; queueStatInterval = '2 sec'; exitReadTimeout = '10 sec' }"
@@ -74,6 +80,39 @@ def test_slurm_job_arrays_give_the_same_bytes(slurm, plain_run, shell, succeeds,
     assert (len(jobs), sum("ArrayTaskId" in job and "RECOVER" in job for job in jobs)) == (10, 2)
 
 
+SLEEPING_STUBS = {
+    "plan": (
+        "    touch unusable.txt",
+        "    for n in {10001..10119}; do cp -r batches/00000 batches/\\$n; done\n"
+        "    for n in batches/*; do touch \\$n/{inject,recover,residual}.json; done\n    touch unusable.txt",
+    ),
+    "recover": ('"mkdir out"', "\"sleep ${batch.name.endsWith('0') ? 60 : 20} && mkdir out\""),
+}
+
+
+@pytest.mark.slow
+def test_slurm_arrays_keep_a_sites_smaller_queue_full(slurm, plain_run, shell, succeeds, repository, tmp_path):
+    """120 stubs that sleep, one in ten for three times as long, on a node with room for all."""
+    copy_source(repository, tmp_path / "pipeline")
+    for name, (old, new) in SLEEPING_STUBS.items():
+        module = tmp_path / f"pipeline/modules/{name}.nf"
+        text = module.read_text().replace('"inject": 1', '"inject": 0').replace('"residual": 1', '"residual": 0')
+        module.write_text(text.replace(old, new))
+    command = plain_run("native,slurm", "-stub-run", config=f"{QUICK_POLLS}\nexecutor.queueSize = 30")
+    command[command.index(repository)] = "pipeline/main.nf"
+    succeeds(shell("env", "NODE_CPUS=100", "bash", HERE / "slurm.sh", slurm, *command))
+    jobs = [job for job in (slurm / "jobs.txt").read_text().splitlines() if "RECOVER" in job]
+    spans = [
+        [datetime.fromisoformat(time).timestamp() for time in re.findall(r"(?:Start|End)Time=(\S+)", job)]
+        for job in jobs
+    ]
+    first, last = min(start for start, _ in spans), max(start for start, _ in spans)
+    busy = sum(min(end, last) - start for start, end in spans) / (30 * (last - first))
+    arrays = {re.search(r"ArrayJobId=(\d+)", job)[1] for job in jobs}
+    print(f"{busy:.0%} of the slots were busy while work was waiting")
+    assert (len(jobs), len(arrays), 0.8 < busy < 1.1) == (120, 40, True)
+
+
 @pytest.mark.slow
 def test_the_example_runs_through_slurm_and_a_cancelled_job_is_tried_again(slurm, run_example, tmp_path, query):
     cancel = f'{AFTER_A_RECOVERY} && scancel --user root & "$@"'
@@ -90,11 +129,14 @@ def test_the_example_runs_through_htcondor_and_held_and_evicted_jobs_are_tried_a
     disturb = f'{hold} && {AFTER_A_RECOVERY} && condor_vacate_job -all & "$@"'
     never_the_first = ["env", "_CONDOR_START=ClusterId > 1"]  # so it is held before it can write an exit status
     pool = [*never_the_first, "bash", HERE / "htcondor.sh", htcondor, tmp_path / "pool", "bash", "-c", disturb, "-"]
-    run_example(pool, "-profile", "htcondor", "--account", "ligo.dev.test")
+    run_example(pool, "-profile", "igwn", "--account", "ligo.dev.test", "--account_user", "albert.einstein")
     jobs = sorted(json.loads((tmp_path / "pool/jobs.json").read_text()), key=lambda job: job["ClusterId"])
     assert "PeriodicRemove" in jobs[0]["RemoveReason"]
     assert [job["RequestMemory"] for job in jobs[:2]] == [4096, 8192]
-    assert {job["AcctGroup"] for job in jobs} == {"ligo.dev.test"}
+    assert {(job["AcctGroup"], job["AcctGroupUser"]) for job in jobs} == {("ligo.dev.test", "albert.einstein")}
+    assert {(job["DESIRED_Sites"], job["flock_local"], job.get("Environment", "")) for job in jobs} == {
+        ("nogrid", True, "")
+    }
     assert max(job["NumJobStarts"] for job in jobs) == 1
     assert query(tmp_path / "results", RETRY)[0] == (2, True)
 
@@ -124,6 +166,54 @@ def test_tasks_run_from_the_oci_image_with_only_copies_of_their_inputs(
     assert query(tmp_path / "results", "SELECT container_engine, image FROM runs") == [("docker", image)]
 
 
+@pytest.fixture
+def kubernetes(tmp_path_factory, shell, succeeds):
+    if os.geteuid() != 0 or not shutil.which("micromamba"):
+        pytest.skip("needs root and micromamba")
+    prefix = tmp_path_factory.mktemp("kubernetes") / "programs"
+    succeeds(shell("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "kubernetes-server=1.34", "etcd"))
+    return prefix
+
+
+@pytest.mark.slow
+def test_kubernetes_runs_from_a_git_url_with_only_an_image_and_a_deleted_pod_is_tried_again(
+    kubernetes, nextflow, shell, succeeds, repository, campaign, tmp_path, assert_identical, query
+):
+    """The head has no set-up. A pod sees the image and the volume, which holds the pipeline and the work folder."""
+    installation, volume = install(repository, home(), Engine.APPTAINER), tmp_path / "volume"
+    copy_source(repository, tmp_path / "project")
+    commit = "git init -qb master && git add . && git -c user.name=test -c user.email=test@localhost commit -qm test"
+    succeeds(shell("bash", "-ec", f"cd project && {commit} && git clone -q --bare . ../chirpcheck.git"))
+    image = f"registry.invalid/chirpcheck@sha256:{'0123abcd' * 8}"
+    arguments = ["-profile", "kubernetes", "-c", "cluster/site.config", "-w", volume / "work", "--image", image]
+    arguments += ["--campaign", campaign, "--outdir", "results", "--batch_size", 4]
+    cluster = ["bash", HERE / "kubernetes.sh", kubernetes, tmp_path / "cluster", volume, sys.executable]
+    cluster += [installation.tools / "bin/apptainer", installation.image]
+    head = {"CHIRPCHECK_HOME": str(tmp_path / "nothing"), "NXF_ASSETS": str(volume / "projects")}
+    run = [word for word in nextflow("old") if word != "NXF_OFFLINE=true"]
+    succeeds(shell(*cluster, *run, "run", f"file:{tmp_path}/chirpcheck.git", *arguments, env=head))
+    assert_identical(tmp_path / "results")
+    facts = "SELECT container_engine, image, image_sha256, length(commit) FROM runs"
+    assert query(tmp_path / "results", facts) == [("k8s", image, image[-64:], 40)]
+    assert query(tmp_path / "results", RETRY)[0] == (2, True)
+
+
+@pytest.mark.parametrize(("profile", "complaint"), [("kubernetes", "needs --image"), ("igwn", "accounting tag")])
+def test_a_profile_says_what_it_lacks_before_any_job(profile, complaint, plain_run, shell):
+    done = shell(*plain_run(profile))
+    assert (done.returncode, complaint in done.stdout) == (1, True), done.stdout
+
+
+@pytest.mark.slow
+def test_tasks_that_share_no_disk_take_their_kernels_from_one(plain_run, shell, succeeds, tmp_path, assert_identical):
+    succeeds(shell(*plain_run("apptainer", "--shared_disk", "false", "--batch_size", 1)))
+    assert_identical(tmp_path / "results")
+    handed = {path.name for path in tmp_path.glob("work/*/*/kernels/**/*.nbc")}
+    tasks = [path.parent for path in tmp_path.glob("work/*/*/recover.json")]
+    assert (len(tasks), len(handed) > 5) == (4, True)
+    assert all({path.name for path in task.glob("cache/**/*.nbc")} == handed for task in tasks)
+
+
 # Later releases need an executor's plugin even to print its settings, so the clouds resolve on the pinned one only.
 @pytest.mark.parametrize(
     ("parser", "profile", "expected"),
@@ -131,7 +221,7 @@ def test_tasks_run_from_the_oci_image_with_only_copies_of_their_inputs(
         ("old", "awsbatch", ["process.executor = 'awsbatch'", "apptainer.enabled = false"]),
         ("old", "googlebatch", ["process.executor = 'google-batch'", "apptainer.enabled = false"]),
         ("old", "kubernetes", ["process.executor = 'k8s'", "apptainer.enabled = false"]),
-        ("strict", "slurm,docker", ["process.array = 100", "executor.queueSize = 100", "docker.enabled = true"]),
+        ("strict", "slurm,docker", ["executor.queueSize = 100", "docker.enabled = true"]),
         ("strict", "htcondor,native,test", ["process.executor = 'condor'", "apptainer.enabled = false"]),
     ],
 )

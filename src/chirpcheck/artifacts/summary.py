@@ -29,10 +29,11 @@ class Conclusions(BaseModel):
 
 
 def write_summary(root: Path, summary: dict[str, Any]) -> None:
+    """A function in `summary` stands for its result."""
     conclusions = {key: value for key, value in summary.items() if key != "fingerprint"}
     for name, content in ((CONCLUSIONS, conclusions), (SUMMARY, summary)):
         with (root / name).open("w", encoding="utf-8") as stream:
-            json.dump(content, stream, indent=1, ensure_ascii=False)
+            json.dump(content, stream, indent=1, ensure_ascii=False, default=lambda make: make())
             stream.write("\n")
 
 

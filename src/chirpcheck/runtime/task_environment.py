@@ -25,6 +25,7 @@ CPU_SETTINGS = (
 TERMINAL = ("COLORTERM", "COLUMNS", "FORCE_COLOR", "NO_COLOR", "TERM")
 FIXED = {
     "MPLBACKEND": "agg",
+    "NUMBA_CACHE_LOCATOR_CLASSES": "chirpcheck.runtime.kernel_locator.SourceCopyLocator",
     "NUMBA_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

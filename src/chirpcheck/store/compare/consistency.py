@@ -11,13 +11,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from chirpcheck.numerics.monte_carlo import MEAN_SCATTER
+from chirpcheck.numerics.monte_carlo import EVIDENCE_SCATTER, MEAN_SCATTER
 from chirpcheck.store.compare.summary import Marginal, Recovery
 
 FALSE_ALARM = 0.01
 # Weights are themselves noisy, and few marginals are Gaussian, so reseeded recoveries can scatter by more than their
 # effective sample size implies. These factors cover the worst parameter in benchmarks/reseeding.py.
-INFLATION = {"mean": MEAN_SCATTER, "width": 2.0, "evidence": 1.5}
+INFLATION = {"mean": MEAN_SCATTER, "width": 2.0, "evidence": EVIDENCE_SCATTER}
 # n times the variance of the log of a Gaussian's standard deviation, and of the log of its 90% interval's width.
 LOG_SD_VARIANCE = 0.5
 LOG_INTERVAL_VARIANCE = 0.78

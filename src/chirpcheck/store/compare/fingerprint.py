@@ -1,9 +1,13 @@
 """What went into each recovery and what came out, so that a saved summary.json can explain a difference."""
 
 import json
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
-from chirpcheck.artifacts.paths import PLAN, data_path, measurement_path, posterior_path, psd_path
+from chirpcheck.artifacts.measured import Measured
+from chirpcheck.artifacts.paths import PLAN, data_path, posterior_path, psd_path
+from chirpcheck.artifacts.plan import Plan, Unit
 from chirpcheck.artifacts.record import RECORDS, TaskRecord
 from chirpcheck.physics.parameters import PERIODS
 from chirpcheck.store.compare.summary import FORMAT, Recovery
@@ -12,9 +16,13 @@ from chirpcheck.store.database.settings import RESTATED, setting_rows
 from chirpcheck.store.database.versions import installed_versions
 
 
-def fingerprint(root: Path) -> Row:
-    """The content of `summary.Fingerprint`, from the plan, the measurements and the records."""
-    plan = json.loads((root / PLAN).read_bytes())
+def fingerprint(root: Path, planned: Plan | None = None) -> Row:
+    """The content of `summary.Fingerprint`, from the plan, the measurements and the records.
+
+    Each recovery is a function that gives it, so that `write_summary` holds only one at a time.
+    """
+    planned = planned or Plan.model_validate_json((root / PLAN).read_bytes())
+    plan, measured = planned.model_dump(mode="json", exclude={"units"}), Measured(root)
     settings: dict[str, dict[str, str | None]] = {}
     for row in setting_rows(plan):
         if not row["key"].startswith(RESTATED):
@@ -28,7 +36,7 @@ def fingerprint(root: Path) -> Row:
         "lock": plan["lock_digest"],
         "versions": {entry["name"]: _version(entry) for entry in installed_versions()},
         "periods": PERIODS,
-        "recoveries": [_recovery(root, unit, digests) for unit in plan["units"]],
+        "recoveries": [partial(_recovery, unit, measured, digests) for unit in planned.units],
     }
 
 
@@ -38,23 +46,21 @@ def _version(entry: Row) -> str:
 
 def _digests(root: Path) -> dict[str, str]:
     """Of each file as the last job that read it found it."""
-    tasks = (TaskRecord.read(path) for path in (root / RECORDS).glob("*.json"))
-    reads = sorted(
-        (task.finished, file.path, file.sha256)
-        for task in tasks
-        if task.stage in ("recover", "residual")
-        for job in task.jobs
-        for file in job.inputs
-    )
-    return {path: sha256 for _, path, sha256 in reads}
+    digests: dict[str, str] = {}
+    read_at: dict[str, datetime] = {}
+    for task in map(TaskRecord.read, sorted((root / RECORDS).glob("*.json"))):
+        for file in (file for job in task.jobs for file in job.inputs if task.stage in ("recover", "residual")):
+            if read_at.get(file.path, task.finished) <= task.finished:
+                digests[file.path], read_at[file.path] = file.sha256, task.finished
+    return digests
 
 
-def _recovery(root: Path, unit: Row, digests: dict[str, str]) -> Row:
+def _recovery(planned: Unit, measured: Measured, digests: dict[str, str]) -> Row:
+    unit = planned.model_dump()
     seeds = {" ".join(filter(None, (seed["detector"], seed["purpose"]))): seed["seed"] for seed in unit["seeds"]}
     facts = unit | {"seeds": seeds, "status": "failed" if unit["selected"] else "not_selected"}
-    path = root / measurement_path(unit["measurement_key"])
-    if unit["selected"] and path.exists():
-        measurement = json.loads(path.read_bytes())
+    if planned.selected and planned.measurement_key in measured:
+        measurement = json.loads(measured[planned.measurement_key])
         facts |= measurement | measurement["diagnostics"]
         paths = {
             "data": data_path(unit["data_key"]),
