@@ -19,7 +19,7 @@ from chirpcheck.physics.waveforms.harmonics import Harmonics
 
 MOST_RUNS = 6
 LEARNING_POWERS = (0.3, 0.3, 0.45, 0.45, 0.7, 0.7, 1.0, 1.0)
-"""Of the likelihood, for the batches that are not kept. At a low power, faint tails are broad and easy to find."""
+"""Inverse temperatures of the batches that are not kept. When tempered, faint tails are broad and easy to find."""
 
 
 class GeneralPath:
@@ -40,6 +40,8 @@ class GeneralPath:
         Where its proposal cannot learn the posterior, independent nested runs are pooled in its place.
         """
         settings = self.problem.analysis.recover
+        if not len(self.cube) + len(self.exact.splines.names):
+            return self._without_sampling(2 * settings.sampler.ess)
         runs = [self._nested()]
         if settings.refine and (solution := self._importance(runs[0])) is not None:
             return solution
@@ -56,14 +58,22 @@ class GeneralPath:
             solution.refinements.append(f"pooled {len(runs)} nested runs")
         return solution
 
+    def _without_sampling(self, count: int) -> Solution:
+        """The prior fixes everything, except perhaps what is integrated out."""
+        log_evidence = float(self._log_likelihood(np.empty((1, 0)))[0])
+        if not np.isfinite(log_evidence):
+            raise RuntimeError(f"{self.exact.model.name} gives no waveform for the one binary that the prior allows")
+        return self._solution(np.empty((count, 0)), np.ones(count), log_evidence, 0.0)
+
     def _nested(self) -> Nested:
         target = Target(
             len(self.cube) + len(self.exact.splines.names),
             self._log_likelihood,
             (lambda unit: np.isfinite(self._parameters(unit)[1])) if self.cube.constrained else None,
         )
-        effort = Effort(int(np.clip(80 * target.dimensions, 300, 1500)), 0.5, exploring=False)
-        return sample(target, self.problem.analysis.recover.sampler, effort, self.problem.rng)
+        sampler = self.problem.analysis.recover.sampler
+        effort = Effort(int(np.clip(80 * target.dimensions, 300, 1500)), 0.5, 1.2 * sampler.ess)
+        return sample(target, sampler, effort, self.problem.rng)
 
     def _importance(self, nested: Nested) -> Solution | None:
         wanted, rng = self.problem.analysis.recover.sampler.ess, self.problem.rng
@@ -81,7 +91,7 @@ class GeneralPath:
         kept, thinned_weights = thinned(weights, max(1.1 * wanted, 0.8 * draws.ess), rng.random(len(weights)))
         points = ndtr(np.concatenate([batch.scores for batch in draws.batches])[kept])
         solution = self._solution(points, thinned_weights, draws.log_evidence, draws.ess**-0.5)
-        return replace(solution, pareto_k=pareto_k(weights))
+        return replace(solution, pareto_k=pareto_k(weights), importance_sampled=True)
 
     def _batch(self, proposal: Proposal, size: int, power: float) -> Batch:
         scores, log_ratios = proposal.draw(size, self.problem.rng)

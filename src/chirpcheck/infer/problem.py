@@ -1,16 +1,21 @@
 """One waveform's share of a recovery: what the fast and the general path start from, and what they return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from bilby.core.prior import PriorDict
+from scipy.special import logsumexp
 
 from chirpcheck.campaign.recover import Analysis
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
-from chirpcheck.numerics.arrays import Columns, Real
+from chirpcheck.numerics.arrays import Columns, Real, concatenate
+from chirpcheck.numerics.weights import normalised
 from chirpcheck.physics.network import Network
 
 HEAVY_TAIL = 0.7
+SLIGHT = 0.005
+"""Doubts about a part that holds less of the weight are no doubts about the whole."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ class Problem:
         return self.exact.analysis
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Solution:
     samples: Columns
     """With the exact `log_likelihood`."""
@@ -40,6 +45,8 @@ class Solution:
     effective_points: float | None = None
     refinements: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+    importance_sampled: bool = False
+    """The samples are the importance sampler's, and not the nested sampler's own."""
 
     @property
     def doubts(self) -> list[str]:
@@ -47,3 +54,25 @@ class Solution:
         if self.pareto_k is not None and self.pareto_k > HEAVY_TAIL and self.weights.max() > 0.02:
             return [*self.flags, f"the weights have a heavy tail (Pareto k {self.pareto_k:.2f})"]
         return self.flags
+
+
+def mixed(parts: Sequence[Solution]) -> Solution:
+    """The posterior over several disjoint parts of a prior, in which each counts by its evidence."""
+    evidences = np.array([part.log_evidence for part in parts])
+    shares = normalised(evidences)
+    weighty = [part for part, share in zip(parts, shares, strict=True) if share > SLIGHT]
+    leading = parts[int(shares.argmax())]
+    return Solution(
+        concatenate([part.samples for part in parts]),
+        np.concatenate([share * part.weights for part, share in zip(parts, shares, strict=True)]),
+        float(1 / (shares**2 @ [1 / part.ess for part in parts])),
+        float(logsumexp(evidences)),
+        float(np.linalg.norm(shares * [part.log_evidence_error for part in parts])),
+        sum(part.likelihood_calls for part in parts),
+        min(part.exact_efficiency for part in weighty),
+        leading.pareto_k,
+        leading.effective_points,
+        [step for part in parts for step in part.refinements],
+        [flag for part in weighty for flag in part.flags],
+        leading.importance_sampled,
+    )

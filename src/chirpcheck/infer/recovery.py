@@ -7,25 +7,25 @@ from pathlib import Path
 
 import numpy as np
 from bilby.core.prior import PriorDict
-from scipy.special import logsumexp
 
 from chirpcheck.artifacts.observation import Observation
 from chirpcheck.artifacts.posterior import Diagnostics, Posterior
 from chirpcheck.campaign.recover import Analysis
 from chirpcheck.formats.priors.reader import load_prior
 from chirpcheck.infer.domain import reaches_domain_edge
-from chirpcheck.infer.fast.path import POOR_EFFICIENCY, FastPath
+from chirpcheck.infer.fast.path import FastPath
+from chirpcheck.infer.fast.region_run import POOR_EFFICIENCY
 from chirpcheck.infer.general import GeneralPath
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
 from chirpcheck.infer.method import Method, choose_method, harmonics_of
-from chirpcheck.infer.problem import Problem, Solution
-from chirpcheck.numerics.arrays import concatenate
-from chirpcheck.numerics.weights import normalised
+from chirpcheck.infer.problem import Problem, Solution, mixed
 from chirpcheck.physics.conversions import with_derived
 from chirpcheck.physics.network import Network
 from chirpcheck.physics.priors import free_names
 from chirpcheck.runtime.checkpoint import Checkpoint
 from chirpcheck.runtime.cores import Cores
+
+IMPORTANCE_SAMPLER = "importance"
 
 
 @lru_cache(maxsize=16)
@@ -71,38 +71,34 @@ def _solve(problem: Problem, method: Method) -> Solution:
 def _mixed(problems: Sequence[Problem], solutions: Sequence[Solution], method: Method) -> Posterior:
     """Waveform families have equal prior odds, so each posterior counts by its evidence."""
     analysis, first = problems[0].analysis, problems[0]
-    evidences = np.array([solution.log_evidence for solution in solutions])
-    shares = normalised(evidences)
-    samples = concatenate(
-        [
-            solution.samples | {"weight": share * solution.weights, "waveform": np.full(len(solution.weights), index)}
-            for index, (solution, share) in enumerate(zip(solutions, shares, strict=True))
-        ]
-    )
+    whole = mixed(solutions)
+    waveforms = np.repeat(np.arange(len(solutions)), [len(solution.weights) for solution in solutions])
+    samples, ess = whole.samples | {"weight": whole.weights, "waveform": waveforms}, whole.ess
     snr = float(np.sqrt(2 * max(samples["log_likelihood"].max(), 0)))
-    ess = float(1 / (shares**2 @ [1 / solution.ess for solution in solutions]))
     flags = [flag for solution in solutions for flag in solution.doubts]
     for problem, solution in zip(problems, solutions, strict=True):
         if reaches_domain_edge(problem, solution):
             flags.append(f"the posterior reaches binaries for which {problem.exact.model.name} gives no waveform")
     if ess < analysis.recover.sampler.ess:
         flags.append(f"it has {int(ess)} of the {analysis.recover.sampler.ess} effective samples wanted")
-    selected, leading = snr >= analysis.recover.min_matched_filter_snr, solutions[int(shares.argmax())]
+    selected, sampler = snr >= analysis.recover.min_matched_filter_snr, analysis.recover.sampler.name
     diagnostics = Diagnostics(
         status=("flagged" if flags else "ok") if selected else "not_selected",
         method=method,
         sampled=(*free_names(first.priors), *first.exact.splines.names),
         matched_filter_snr=snr,
-        likelihood_calls=sum(solution.likelihood_calls for solution in solutions),
+        likelihood_calls=whole.likelihood_calls,
         exact_calls=sum(problem.exact.calls for problem in problems),
         ess=ess,
-        exact_efficiency=min(solution.exact_efficiency for solution in solutions),
-        effective_points=leading.effective_points,
-        pareto_k=leading.pareto_k,
-        log_bayes_factor=float(logsumexp(evidences) - np.log(len(evidences))),
-        log_bayes_factor_error=float(np.linalg.norm(shares * [solution.log_evidence_error for solution in solutions])),
-        refinements=tuple(step for solution in solutions for step in solution.refinements),
+        exact_efficiency=whole.exact_efficiency,
+        effective_points=whole.effective_points,
+        pareto_k=whole.pareto_k,
+        log_bayes_factor=whole.log_evidence - float(np.log(len(solutions))),
+        log_bayes_factor_error=whole.log_evidence_error,
+        refinements=tuple(whole.refinements),
         flags=tuple(flags),
+        explored_by=sampler,
+        drawn_by=IMPORTANCE_SAMPLER if whole.importance_sampled else sampler,
     )
     if not selected:
         return Posterior({}, diagnostics)

@@ -1,4 +1,4 @@
-"""Where in time a template matches the data: a search statistic, and a proposal for the arrival time.
+"""Where in time a template matches the data: each detector's score, and a proposal for the arrival time.
 
 `series` holds one binary's matched-filter series as (detector, component, time). Times are in steps of its grid.
 """
@@ -21,9 +21,8 @@ TEMPERING, FLOOR = 0.75, 0.02
 
 
 class TimeGrid(NamedTuple):
-    earliest: float
-    latest: float
-    """The geocentric times that the prior allows."""
+    span: float
+    """Of the prior on geocentric time, which counts from 0. A sky point's delays lead from it into each series."""
     stride: int
     """Steps in a coarse cell, which is about a millisecond."""
     splits: int
@@ -31,7 +30,15 @@ class TimeGrid(NamedTuple):
     lead: int
     """The loudest detector, whose arrival time is drawn."""
     reach: NDArray[np.int64]
-    """Coarse cells that light takes from the lead to each detector."""
+    """(detector, other, first or last): the cells of the other that light joins to cell 0 of the detector."""
+    bounds: Real
+    """(detector, earliest or latest): the arrival times that count."""
+
+
+@inlined
+def allowed_cells(grid: TimeGrid, detector: int) -> tuple[int, int]:
+    """The first cell within a detector's bounds, and the one after the last."""
+    return int((grid.bounds[detector, 0] - 1) / grid.stride), int((grid.bounds[detector, 1] - 1) / grid.stride) + 1
 
 
 @inlined
@@ -44,7 +51,7 @@ def cubic_weights(fraction: float) -> tuple[float, float, float, float]:
 
 @inlined
 def interpolate(
-    series: Single, detector: int, component: int, at: int, taps: tuple[float, float, float, float]
+    series: Single | Complex, detector: int, component: int, at: int, taps: tuple[float, float, float, float]
 ) -> complex:
     real, imaginary = 0.0, 0.0
     for tap in range(4):
@@ -55,7 +62,7 @@ def interpolate(
 
 
 @compiled
-def overlaps(ratios: Single, weights: Single) -> Complex:
+def overlaps(ratios: Complex, weights: Complex) -> Complex:
     """The Gram matrix <H_a|H_b> = sum_n r_an conj(r_bn) w_abn over the nodes n, as (binary, detector, a, b).
 
     The ratios r are (binary, detector or 1, order, polarisation, node).
@@ -70,7 +77,7 @@ def overlaps(ratios: Single, weights: Single) -> Complex:
                 for column in range(row + 1):
                     second = ratios[binary, detector % copies, column // polarisations, column % polarisations]
                     weight = weights[detector, row // polarisations, column // polarisations]
-                    total = np.complex64(0)
+                    total = 0j
                     for node in range(nodes):
                         total += first[node] * second[node].conjugate() * weight[node]
                     result[binary, detector, row, column] = total
@@ -127,12 +134,13 @@ def _score(whitener: Complex, detector: int, values: Complex) -> float:
 
 
 @compiled
-def coarse_scores(series: Single, whitener: Complex, grid: TimeGrid) -> Real:
-    """(detector, cell), in the middle of each cell."""
+def coarse_scores(series: Single | Complex, whitener: Complex, grid: TimeGrid) -> Real:
+    """(detector, cell), in the middle of each cell, and 0 beyond the detector's bounds."""
     detectors, components, times = series.shape
-    scores, values = np.empty((detectors, (times - 4) // grid.stride)), np.empty(components, np.complex128)
+    scores, values = np.zeros((detectors, (times - 4) // grid.stride)), np.empty(components, np.complex128)
     for detector in range(detectors):
-        for cell in range(scores.shape[1]):
+        first, stop = allowed_cells(grid, detector)
+        for cell in range(first, stop):
             for component in range(components):
                 values[component] = series[detector, component, 1 + cell * grid.stride + grid.stride // 2]
             scores[detector, cell] = _score(whitener, detector, values)
@@ -145,20 +153,20 @@ def _other_detectors_score(scores: Real, grid: TimeGrid, cell: int) -> float:
     total = 0.0
     for detector in range(len(scores)):
         if detector != grid.lead:
-            best, reach = 0.0, grid.reach[detector]
-            for other in range(max(cell - reach, 0), min(cell + reach + 1, scores.shape[1])):
+            best, first, last = 0.0, grid.reach[grid.lead, detector, 0], grid.reach[grid.lead, detector, 1]
+            for other in range(max(cell + first, 0), min(cell + last + 1, scores.shape[1])):
                 best = max(best, scores[detector, other])
             total += best
     return total
 
 
 @compiled
-def coincident_scores(scores: Real, grid: TimeGrid) -> tuple[Real, float]:
-    """The other detectors' score in each cell that could matter (minus infinity in the rest), and the best total."""
+def supporting_scores(scores: Real, grid: TimeGrid) -> Real:
+    """The other detectors' score in each of the lead's cells that could matter, and minus infinity in the rest."""
     lead, most = scores[grid.lead], 0.0
-    top = 0
+    top = allowed_cells(grid, grid.lead)[0]
     for detector in range(len(scores)):
-        peak = 0
+        peak = allowed_cells(grid, detector)[0]
         for cell in range(len(lead)):
             if scores[detector, cell] > scores[detector, peak]:
                 peak = cell
@@ -168,26 +176,15 @@ def coincident_scores(scores: Real, grid: TimeGrid) -> tuple[Real, float]:
             most += scores[detector, peak]
     best = lead[top] + _other_detectors_score(scores, grid, top)
     support = np.full(len(lead), -np.inf)
-    for cell in range(len(lead)):
+    first, stop = allowed_cells(grid, grid.lead)
+    for cell in range(first, stop):
         # A peak can lie between two cells, and be a tenth higher than either.
         if 1.1 * lead[cell] + most > best - 15:
             others = _other_detectors_score(scores, grid, cell)
             best = max(best, lead[cell] + others)
             if 1.1 * lead[cell] + others > best - 15:
                 support[cell] = others
-    return support, best
-
-
-@compiled
-def search_statistics(series: Single, whitener: Complex, grid: TimeGrid) -> tuple[Real, Real]:
-    """For each binary, the best coincident score, and each detector's best."""
-    best, singles = np.empty(len(series)), np.empty(series.shape[:2])
-    for binary in range(len(series)):
-        scores = coarse_scores(series[binary], whitener[binary], grid)
-        best[binary] = coincident_scores(scores, grid)[1]
-        for detector in range(len(scores)):
-            singles[binary, detector] = scores[detector].max()
-    return best, singles
+    return support
 
 
 @compiled
@@ -219,11 +216,11 @@ def _interpolate_lead(series: Single, grid: TimeGrid, at: float, values: Complex
 def propose_times(series: Single, whitener: Complex, power: Complex, grid: TimeGrid, phases: Phases, offset: float,
                   times: Real, logs: Real) -> None:  # fmt: skip
     """Fill `times` with stratified arrival times at the lead, and `logs` with the log of their density."""
-    support, _ = coincident_scores(coarse_scores(series, whitener, grid), grid)
+    support = supporting_scores(coarse_scores(series, whitener, grid), grid)
     widths, masses, middles, scores = np.empty((4, len(support) * grid.splits))
     values = np.empty(series.shape[1], np.complex128)
-    count = 0
-    for cell in range(len(support)):
+    count, (first, stop) = 0, allowed_cells(grid, grid.lead)
+    for cell in range(first, stop):
         if support[cell] == -np.inf:
             if count == 0 or masses[count - 1] > -np.inf:
                 widths[count], masses[count] = 0.0, -np.inf
@@ -245,9 +242,9 @@ def propose_times(series: Single, whitener: Complex, power: Complex, grid: TimeG
     for part in range(count):
         masses[part] = math.exp(TEMPERING * (masses[part] - peak))
         total += masses[part]
-    point, start, before = 0, 1.0, 0.0
+    point, start, before = 0, 1.0 + first * grid.stride, 0.0
     for part in range(count):
-        mass = (1 - FLOOR) * masses[part] / total + FLOOR * widths[part] / (len(support) * grid.stride)
+        mass = (1 - FLOOR) * masses[part] / total + FLOOR * widths[part] / ((stop - first) * grid.stride)
         log_density = math.log(mass / widths[part])
         while point < len(times) and ((point + offset) / len(times) < before + mass or part == count - 1):
             times[point] = start + widths[part] * min(((point + offset) / len(times) - before) / mass, 1.0)

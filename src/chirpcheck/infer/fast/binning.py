@@ -9,12 +9,12 @@ from pathlib import Path
 
 import lal
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy.interpolate import BSpline, CubicSpline, make_interp_spline
 from scipy.sparse.linalg import splu
 
 from chirpcheck.artifacts.observation import Observation
-from chirpcheck.numerics.arrays import Complex, Real, Single, take
+from chirpcheck.numerics.arrays import Complex, Real, take
 from chirpcheck.physics.conversions import waveform_parameters
 from chirpcheck.physics.settings import Waveform
 from chirpcheck.physics.waveforms.harmonics import Harmonics
@@ -24,7 +24,7 @@ FIRST_NODES, MOST_NODES = 12, 8192
 CHUNK = 128
 
 
-def _inspiral_amplitude(frequencies: Real) -> Real:
+def inspiral_amplitude(frequencies: Real) -> Real:
     """Its scale keeps the ratios, and their squares, within single precision."""
     return 1e-20 * (frequencies / 100) ** (-7 / 6)
 
@@ -58,7 +58,7 @@ class Binning:
         frequencies, phase = observation.frequencies, reference_phase(harmonics, take(cover, slice(1)))
         # The harmonic of order m passes through m / 2 times the frequency at each moment.
         phases = np.array([order / 2 * phase(2 * frequencies / order) for order in harmonics.orders])
-        self._reference = _inspiral_amplitude(frequencies) * np.exp(1j * phases)
+        self._reference = inspiral_amplitude(frequencies) * np.exp(1j * phases)
         self._weights = 4 / (harmonics.segment.duration * observation.psd)
         self.bins = self._choose_nodes(cover, tolerance)
         self.nodes = frequencies[self.bins]
@@ -74,7 +74,7 @@ class Binning:
     def _choose_nodes(self, cover: Mapping[str, Real], tolerance: float) -> NDArray[np.intp]:
         """Halve the intervals in whose middle the spline misses most, by noise-weighted power."""
         frequencies = self.observation.frequencies
-        heard = np.cumsum(self._weights.sum(axis=0) * _inspiral_amplitude(frequencies) ** 2)
+        heard = np.cumsum(self._weights.sum(axis=0) * inspiral_amplitude(frequencies) ** 2)
         first = np.searchsorted(frequencies, np.geomspace(frequencies[0], frequencies[-1], FIRST_NODES))
         bins = np.unique(np.r_[0, np.minimum(first, len(frequencies) - 1), len(frequencies) - 1])
         while len(bins) < MOST_NODES:
@@ -90,10 +90,10 @@ class Binning:
             bins = np.union1d(bins, middles[errors >= max(tolerance**2 / len(errors), errors.max() / 30)])
         return bins
 
-    def _at_nodes(self, sums: Complex) -> Single:
+    def _at_nodes(self, sums: Complex) -> Complex:
         """Weights on the ratios at the nodes, from weights on the B-spline coefficients. Nodes run along axis 0."""
         parts = np.ascontiguousarray(sums).reshape(len(sums), -1).view(float)
-        return np.ascontiguousarray(self._collocation.solve(parts), np.float32).view(np.complex64).reshape(sums.shape)
+        return np.ascontiguousarray(self._collocation.solve(parts)).view(complex).reshape(sums.shape)
 
     def _dense_basis(self, bins: slice) -> tuple[slice, Real]:
         """The splines that touch these bins, and their values there. SciPy's own slicing takes ten times as long."""
@@ -103,24 +103,25 @@ class Binning:
         np.put_along_axis(block, splines - first, values, axis=0)
         return slice(first, stop), block
 
-    def filter_weights(self, times: Real) -> Single:
+    def filter_weights(self, strain: Complex, origins: Real, times: Real, precision: DTypeLike) -> Complex:
         """(detector, order, node, time): ratios times these give <template, data> for each arrival time.
 
-        Times count from the segment's start.
+        Each detector's times count from its origin, and that from the segment's start.
         """
         frequencies = self.observation.frequencies
-        integrands = (self._weights * self.observation.strain.conj())[:, None] * self._reference
-        within = np.exp(-2j * np.pi * np.outer(frequencies[:CHUNK] - frequencies[0], times)).astype(np.complex64)
+        advanced = self._weights * strain.conj() * np.exp(-2j * np.pi * np.outer(origins, frequencies))
+        integrands = advanced[:, None] * self._reference
+        within = np.exp(-2j * np.pi * np.outer(frequencies[:CHUNK] - frequencies[0], times)).astype(precision)
         sums = np.zeros((len(self.bins), *integrands.shape[:2], len(times)), complex)
         for start in range(0, len(frequencies), CHUNK):
             touched, block = self._dense_basis(slice(start, start + CHUNK))
             terms = block[:, None, None] * integrands[..., start : start + CHUNK]
             size = terms.shape[-1]
-            series = (terms.reshape(-1, size).astype(np.complex64) @ within[:size]).reshape(sums[touched].shape)
+            series = (terms.reshape(-1, size).astype(precision) @ within[:size]).reshape(sums[touched].shape)
             sums[touched] += series * np.exp(-2j * np.pi * frequencies[start] * times)
-        return np.ascontiguousarray(self._at_nodes(sums).transpose(1, 2, 0, 3))
+        return np.ascontiguousarray(self._at_nodes(sums).transpose(1, 2, 0, 3), precision)
 
-    def overlap_weights(self) -> Single:
+    def overlap_weights(self) -> Complex:
         """(detector, order, order, node): a ratio times another's conjugate times these gives their inner product."""
         products = self._reference[:, None] * self._reference.conj()
         sums = np.array([self._basis.T @ (weights * products).reshape(-1, len(weights)).T for weights in self._weights])

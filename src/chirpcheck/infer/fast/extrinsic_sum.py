@@ -33,7 +33,7 @@ class Points(NamedTuple):
     factors: Single
     """(point, detector, polarisation): what multiplies each component."""
     delays: Real
-    """(point, detector), in steps of the time grid."""
+    """(point, detector): from a geocentric time to its place in the detector's series, in steps."""
     log_ratios: Real
     """Prior over proposal."""
 
@@ -43,12 +43,12 @@ class Sums(NamedTuple):
 
     log_marginal: Real
     effective_points: Real
-    log_weights: NDArray[np.float32]
-    """Of each of its points."""
+    log_shares: NDArray[np.float32]
+    """Each of its points' weight, over their mean."""
     point: NDArray[np.int64]
     """The chosen one, whose values follow."""
     time: Real
-    phase: NDArray[np.int64]
+    phase: Real
     rho: Complex
     norm: Real
 
@@ -59,30 +59,46 @@ class Sums(NamedTuple):
 
         weights = np.empty((binaries, points), np.float32)
         norms = np.ones(binaries)
-        return cls(each(float), each(float), weights, each(int), each(float), each(int), each(complex), norms)
+        return cls(each(float), each(float), weights, each(int), each(float), each(float), each(complex), norms)
 
 
 @inlined
-def _project(series: Single, gram: Complex, points: Points, point: int, time: float, orders: NDArray[np.int64],
-             match: Complex, power: Complex) -> None:  # fmt: skip
-    """For one sky point, with F_kp the factor of detector k and polarisation p, and z_kmp(t) the matched filter:
+def allowed_times(grid: TimeGrid, points: Points, point: int) -> tuple[float, float]:
+    """The geocentric times in the prior at which this sky point reaches every detector within its bounds."""
+    earliest, latest = 0.0, grid.span
+    for detector in range(len(grid.bounds)):
+        earliest = max(earliest, grid.bounds[detector, 0] - points.delays[point, detector])
+        latest = min(latest, grid.bounds[detector, 1] - points.delays[point, detector])
+    return earliest, latest
 
-    match_m = sum_kp F_kp z_kmp(time + delay_k),   power_n = sum_kpq F_kp conj(F_kq) gram_kpqn,
 
-    so that <d|h> = Re sum_m match_m exp(i m phase) and <h|h> = Re sum_n power_n exp(i n phase).
+@inlined
+def project_match(series: Single | Complex, points: Points, point: int, time: float, match: Complex) -> None:
+    """match_m = sum_kp F_kp z_kmp(time + delay_k), so that <d|h> = Re sum_m match_m exp(i m phase).
+
+    F_kp is the sky point's factor for detector k and polarisation p, and z_kmp(t) the matched filter.
     """
     detectors, polarisations = points.factors.shape[1:]
     for index in range(len(match)):
         match[index] = 0
-    for index in range(len(power)):
-        power[index] = 0
     for detector in range(detectors):
         at = time + points.delays[point, detector]
         taps = cubic_weights(at - int(at))
         for first in range(polarisations):
             factor = np.complex128(points.factors[point, detector, first])
-            for index in range(len(orders)):
+            for index in range(len(match)):
                 match[index] += factor * interpolate(series, detector, index * polarisations + first, int(at), taps)
+
+
+@inlined
+def project_power(gram: Complex, points: Points, point: int, power: Complex) -> None:
+    """power_n = sum_kpq F_kp conj(F_kq) gram_kpqn, so that <h|h> = Re sum_n power_n exp(i n phase)."""
+    detectors, polarisations = points.factors.shape[1:]
+    for index in range(len(power)):
+        power[index] = 0
+    for detector in range(detectors):
+        for first in range(polarisations):
+            factor = np.complex128(points.factors[point, detector, first])
             for second in range(polarisations):
                 both = factor * points.factors[point, detector, second].conjugate()
                 for step in range(len(power)):
@@ -90,7 +106,7 @@ def _project(series: Single, gram: Complex, points: Points, point: int, time: fl
 
 
 @compiled
-def _by_order_difference(gram: Complex, orders: NDArray[np.int64], out: Complex) -> None:
+def by_order_difference(gram: Complex, orders: NDArray[np.int64], out: Complex) -> None:
     """out_kpqn = (2 if n else 1) sum over m - m' = n of <H_kmp|H_km'q>."""
     polarisations = out.shape[1]
     out[:] = 0
@@ -153,7 +169,7 @@ def _upper_bound(match: Complex, power: Complex, table: DistanceTable) -> float:
 
 
 @compiled
-def _choose(logs: NDArray[np.float32], uniform: float) -> tuple[int, float, float]:
+def choose(logs: Real | NDArray[np.float32], uniform: float) -> tuple[int, float, float]:
     """An index drawn by weight, the log of the weights' sum, and their effective number."""
     peak = -np.inf
     for value in logs:
@@ -174,34 +190,47 @@ def _choose(logs: NDArray[np.float32], uniform: float) -> tuple[int, float, floa
 
 
 @compiled
+def add_up(weights: Real, uniform: float, out: Sums, binary: int) -> int:
+    """Enter one binary's log `weights` in `out`, and return the index of one that is drawn by weight."""
+    index, log_total, out.effective_points[binary] = choose(weights, uniform)
+    log_mean = log_total - math.log(len(weights))
+    out.log_marginal[binary] = log_mean
+    for point in range(len(weights)):
+        out.log_shares[binary, point] = weights[point] - log_mean if log_mean > -np.inf else -np.inf
+    return index
+
+
+@compiled
 def marginalise(series: Single, gram: Complex, whitener: Complex, points: Points, starts: NDArray[np.int64],
                 uniforms: Real, grid: TimeGrid, phases: Phases, table: DistanceTable, cut: float,
                 out: Sums) -> None:  # fmt: skip
     """Fill `out`. Points that cannot come within `cut` of a binary's best log weight are skipped."""
-    count, (detectors, polarisations) = out.log_weights.shape[1], points.factors.shape[1:]
-    orders, window = phases.orders, grid.latest - grid.earliest
-    times, logs = np.empty(count), np.zeros(count)
+    count, (detectors, polarisations) = out.log_shares.shape[1], points.factors.shape[1:]
+    orders, window = phases.orders, grid.span
+    times, logs, weights = np.empty(count), np.zeros(count), np.empty(count)
     match, power = np.empty(len(orders), np.complex128), np.empty(orders[-1] - orders[0] + 1, np.complex128)
     reduced = np.empty((detectors, polarisations, polarisations, len(power)), np.complex128)
     work = np.empty((3, phases.waves.shape[2]), np.float32)
     narrow = window <= NARROW_STRIDES * grid.stride
     log_window = 0.0 if narrow else math.log(window)
     for binary in range(len(series)):
-        own, weights, best = series[binary], out.log_weights[binary], -np.inf
+        own, best = series[binary], -np.inf
         dice = np.uint64(uniforms[binary, 3] * 2.0**63)
-        _by_order_difference(gram[binary], orders, reduced)
+        by_order_difference(gram[binary], orders, reduced)
         if not narrow:
             propose_times(own, whitener[binary], reduced[grid.lead], grid, phases, uniforms[binary, 0], times, logs)
         for index in range(count):
             point = starts[binary] + index
             if narrow:
-                times[index] = grid.earliest + window * (index + uniforms[binary, 0]) / count
+                times[index] = window * (index + uniforms[binary, 0]) / count
             else:
                 times[index] -= points.delays[point, grid.lead]
             weights[index] = -np.inf
-            if not grid.earliest <= times[index] <= grid.latest:
+            earliest, latest = allowed_times(grid, points, point)
+            if not earliest <= times[index] <= latest:
                 continue
-            _project(own, reduced, points, point, times[index], orders, match, power)
+            project_match(own, points, point, times[index], match)
+            project_power(reduced, points, point, power)
             if not power[0].real > 0:
                 continue
             log_ratio = points.log_ratios[point] - logs[index] - log_window
@@ -222,16 +251,17 @@ def marginalise(series: Single, gram: Complex, whitener: Complex, points: Points
                 integral = _over_phases(match, power, phases, table, floor, work) - log_chance
             weights[index] = integral + log_ratio
             best = max(best, weights[index])
-        index, log_total, out.effective_points[binary] = _choose(weights, uniforms[binary, 1])
-        out.log_marginal[binary] = log_total - math.log(count) if best > -np.inf else -np.inf
+        index = add_up(weights, uniforms[binary, 1], out, binary)
         if best == -np.inf:
             continue
         out.point[binary], out.time[binary] = starts[binary] + index, times[index]
-        _project(own, reduced, points, starts[binary] + index, times[index], orders, match, power)
+        project_match(own, points, starts[binary] + index, times[index], match)
+        project_power(reduced, points, starts[binary] + index, power)
         if table.phase_averaged:
             out.norm[binary] = math.sqrt(power[0].real)
             out.rho[binary] = match[0] / out.norm[binary]
         else:
             _over_phases(match, power, phases, table, -np.inf, work)
-            phase = _choose(work[2], uniforms[binary, 2])[0]
-            out.phase[binary], out.rho[binary], out.norm[binary] = phase, work[0, phase], work[1, phase]
+            phase = choose(work[2], uniforms[binary, 2])[0]
+            out.phase[binary] = 2 * np.pi * phase / work.shape[1]
+            out.rho[binary], out.norm[binary] = work[0, phase], work[1, phase]

@@ -1,21 +1,27 @@
 """Matched-filter series for whole batches of binaries."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from chirpcheck.infer.fast.arrival import TimeGrid, overlaps, search_statistics, whiteners
+from chirpcheck.infer.fast.arrival import TimeGrid, overlaps, whiteners
 from chirpcheck.infer.fast.binning import Binning
+from chirpcheck.infer.fast.windows import light_times
 from chirpcheck.infer.problem import Problem
 from chirpcheck.numerics.arrays import Columns, Complex, Real, Single, take
 from chirpcheck.physics.conversions import waveform_parameters
-from chirpcheck.physics.network import EARTH_LIGHT_SECONDS
-from chirpcheck.physics.priors import is_periodic
+from chirpcheck.physics.priors import is_periodic, support
 from chirpcheck.runtime.cores import Result
 
 SEARCH_SNR = 6.0
 """The search's overlaps are coarse. With weak components damped less than for this SNR, it would climb their errors."""
+LOUD_SNR = 40.0
+"""Above it, time and phase are found by Newton's method in double precision, and no longer on grids."""
+LEAD_IN = 2
+"""Steps of each series before its window, which interpolation needs."""
 BLOCK_BYTES = 4e6
 """The series of a block of binaries stay in the processor's cache until the kernel has read them."""
 
@@ -31,20 +37,28 @@ class Filtered:
 
 
 class Filters:
-    """For geocentric times in `window` (GPS), on a grid that is fine enough for a signal with these SNRs.
+    """For arrivals within `windows`, on a grid that is fine enough for a signal with these SNRs.
 
-    With no SNRs the grid is the coarse one of the search.
+    `windows` is (detector, earliest or latest), in seconds from the start of the prior on geocentric time. With no SNRs
+    the grid is the coarse one of the search.
     """
 
     def __init__(
-        self, problem: Problem, binning: Binning, spectrum: Real, window: tuple[float, float], snrs: Real | None = None
+        self,
+        problem: Problem,
+        binning: Binning,
+        spectrum: Real,
+        windows: Real,
+        snrs: Real | None = None,
+        strain: Complex | None = None,
     ) -> None:
         self.problem, self.binning = problem, binning
         frequencies = binning.observation.frequencies
         bandwidth = float(np.sqrt(spectrum @ (frequencies - spectrum @ frequencies) ** 2))
         coarse = min(0.3 / (2 * np.pi * bandwidth), 2e-3)
-        stride, splits, lead = 1, 1, 0
+        stride, splits, lead = 1, 2, 0
         self._squared_snr = SEARCH_SNR**2 if snrs is None else max(float(snrs @ snrs), 25.0)
+        self.loud = self._squared_snr > LOUD_SNR**2 and not problem.priors["phase"].is_fixed
         if snrs is not None:
             # Cubic interpolation errs by 3/128 (2 pi f step)^4, which must stay below 0.1 in log likelihood.
             fine = (0.1 / (3 / 128 * max(float(snrs @ snrs), 100) * (spectrum @ frequencies**4))) ** 0.25 / (2 * np.pi)
@@ -52,24 +66,43 @@ class Filters:
             splits = int(np.clip(coarse * 2 * np.pi * bandwidth * snrs[lead], 2, 64))
             splits *= 2 if len(binning.harmonics.orders) > 1 else 1
         self.step = coarse / stride
-        light = problem.network.light_times(lead)
-        margin = EARTH_LIGHT_SECONDS + 4 * coarse
-        reach = (light / coarse + 1).astype(np.int64)
-        self.origin, self.window = window[0] - margin, window
-        self.grid = TimeGrid(
-            margin / self.step, (window[1] - window[0] + margin) / self.step, stride, splits, lead, reach
+        self.prior_times = support(problem.priors["geocent_time"])
+        self.origins = windows[:, 0] - LEAD_IN * self.step
+        offsets, light = self.origins[:, None] - self.origins, light_times(problem.network)
+        reach = np.stack([np.floor((offsets - light) / coarse), np.ceil((offsets + light) / coarse)], axis=-1)
+        bounds = (windows - self.origins[:, None]) / self.step
+        span = float(np.ptp(self.prior_times)) / self.step
+        self.grid = TimeGrid(span, stride, splits, lead, reach.astype(np.int64), bounds)
+        times = np.arange(stride * int(bounds.max() / stride + 1) + 4) * self.step
+        # A log likelihood of SNR^2 / 2 is wanted to 0.01, which single precision gives only to an SNR of some hundreds.
+        precision = np.complex128 if self.loud else np.complex64
+        self._filter_weights = binning.filter_weights(
+            binning.observation.strain if strain is None else strain,
+            self.prior_times[0] - problem.analysis.segment.start_time + self.origins,
+            times,
+            precision,
         )
-        times: Real = np.arange(int(self.grid.latest + self.grid.earliest) + 1, dtype=float) * self.step
-        self._filter_weights = binning.filter_weights(window[0] - problem.analysis.segment.start_time - margin + times)
         self._overlap_weights = binning.overlap_weights()
         self._bases = problem.exact.splines.bases(binning.nodes)
         harmonics = binning.harmonics
         self._turns = harmonics.precessing and 2 in harmonics.orders and is_periodic(problem.priors["psi"], np.pi)
         shape = (len(light), len(harmonics.orders), harmonics.polarisations, len(times))
-        self._series = np.empty((int(np.clip(BLOCK_BYTES / 8 / np.prod(shape), 32, 256)), *shape), np.complex64)
+        self._series = np.empty((int(np.clip(BLOCK_BYTES / 8 / np.prod(shape), 32, 256)), *shape), precision)
+
+    def tempered(self, power: float, lead: int, window: tuple[float, float]) -> Self:
+        """The same filters at an inverse temperature, for arrivals at one detector within `window`."""
+        other, bounds = copy(self), self.grid.bounds.copy()
+        bounds[lead] = np.clip((np.array(window) - self.origins[lead]) / self.step, *bounds[lead])
+        other.grid = self.grid._replace(lead=lead, bounds=bounds)
+        other._filter_weights, other._overlap_weights = power * self._filter_weights, power * self._overlap_weights
+        return other
+
+    def delays(self, ra: Real, dec: Real) -> Real:
+        """(direction, detector): from a geocentric time to its place in each series, in steps."""
+        return (self.problem.network.delays(ra, dec) - self.origins) / self.step
 
     def gps_times(self, steps: Real) -> Real:
-        return np.clip(self.window[0] + (steps - self.grid.earliest) * self.step, *self.window)
+        return np.clip(self.prior_times[0] + steps * self.step, *self.prior_times)
 
     def map(self, use: Callable[[Filtered], Result], columns: Columns) -> list[Result]:
         """`use` on each block of these binaries. A block's series are overwritten by the next."""
@@ -79,25 +112,24 @@ class Filters:
             ratios = self._ratios(take(source, rows))
             shifts = self._turn(ratios)
             series = self._series[: len(ratios)]
-            np.matmul(np.moveaxis(ratios, 0, 3), self._filter_weights[:, :, None], out=np.moveaxis(series, 0, 3))
+            by_node = np.moveaxis(ratios.astype(series.dtype, copy=False), 0, 3)
+            np.matmul(by_node, self._filter_weights[:, :, None], out=np.moveaxis(series, 0, 3))
             gram = overlaps(ratios, self._overlap_weights)
             whitener = whiteners(gram, self._squared_snr)
             return use(Filtered(rows, series.reshape(*gram.shape[:3], -1), gram, whitener, shifts))
 
         return self.problem.exact.cores.map(block, len(source["mass_1"]), len(self._series))
 
-    def _ratios(self, source: Columns) -> Single:
-        ratios = self.binning.ratios(source)[:, None].astype(np.complex64)
+    def _ratios(self, source: Columns) -> Complex:
+        ratios = self.binning.ratios(source)[:, None]
         if (phases := source.get("phase")) is not None and phases.any():
             ratios *= np.exp(1j * np.outer(phases, self.binning.harmonics.orders))[:, None, :, None, None]
         ratios[np.isnan(ratios[:, 0, 0, 0, 0])] = 0
         if self._bases:
-            return (
-                ratios * self.problem.exact.splines.factors(source, self._bases).astype(np.complex64)[:, :, None, None]
-            )
+            return ratios * self.problem.exact.splines.factors(source, self._bases)[:, :, None, None]
         return ratios
 
-    def _turn(self, ratios: Single) -> Real:
+    def _turn(self, ratios: Complex) -> Real:
         """Turn each binary about the line of sight, so that the long axis of its (2, 2) ellipse is the plus axis.
 
         The data then ask for the same polarisation angle however the orbit precesses, and one proposal serves all.
@@ -114,9 +146,3 @@ class Filters:
         plus, cross = ratios[:, :, :, 0], ratios[:, :, :, 1]
         plus[:], cross[:] = cosine * plus + sine * cross, cosine * cross - sine * plus
         return np.asarray(-turn / 2, float)
-
-    def scores(self, columns: Columns) -> tuple[Real, Real]:
-        """The coincident score of each binary, and each detector's own."""
-        parts = self.map(lambda block: search_statistics(block.series, block.whitener, self.grid), columns)
-        best, singles = (np.nan_to_num(np.concatenate(values)) for values in zip(*parts, strict=True))
-        return best, singles

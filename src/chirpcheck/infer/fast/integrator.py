@@ -2,11 +2,13 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from chirpcheck.infer.fast.marginal import Evaluation, FastLikelihood
+from chirpcheck.infer.fast.regions import Region
 from chirpcheck.infer.fast.spaces import Pool, SampledSpace
 from chirpcheck.infer.sampling.importance import WIDER, Batch
-from chirpcheck.infer.sampling.proposal import Proposal
+from chirpcheck.infer.sampling.proposal import Anchored, Proposal
 from chirpcheck.numerics.arrays import Columns, Real, take
 from chirpcheck.numerics.weights import flattened
 
@@ -20,6 +22,10 @@ SKY_SAMPLES = 600
 """Effective samples to which the proposal over the sky is fitted."""
 
 
+class InaudibleError(RuntimeError):
+    """No sky point brings a signal to the detectors within the region's times."""
+
+
 class Integrator:
     """Learns the proposal over the sky, and the points that each sum needs.
 
@@ -30,8 +36,8 @@ class Integrator:
     sky: Proposal
     """Set by `learn_sky`, which comes first."""
 
-    def __init__(self, space: SampledSpace, likelihood: FastLikelihood) -> None:
-        self.space, self.likelihood, self.rng = space, likelihood, likelihood.problem.rng
+    def __init__(self, space: SampledSpace, region: Region, likelihood: FastLikelihood) -> None:
+        self.space, self.region, self.likelihood, self.rng = space, region, likelihood, likelihood.problem.rng
         self.points = FEWEST_POINTS
         self.calls = 0
         self._points_drawn = 0
@@ -50,15 +56,15 @@ class Integrator:
             sums = evaluation.sums
             found = np.isfinite(sums.log_marginal)
             if not found.any():
-                raise RuntimeError("the prior allows no signal that the detectors could hear")
-            log_weights = (sums.log_weights[found] - sums.log_marginal[found, None]).ravel()
+                raise InaudibleError("the prior allows no signal that the detectors could hear")
+            log_weights = sums.log_shares[found].astype(float).ravel()
             if self._fit_sky(evaluation.pool, evaluation.pool_indices()[found].ravel(), log_weights):
                 break
         self._set_points(min(points * wanted_points / np.median(sums.effective_points[found]) / 1.5, points / 2))
 
     def log_likelihood(self, unit: Real, pool: Pool) -> Real:
         """For a sampler on the cube, so it holds the prior's density there as well."""
-        columns, result = self.space(self.space.scores(unit))
+        columns, result = self._binaries(self.space.scores(unit))
         allowed = np.isfinite(result)
         if allowed.any():
             self.calls += int(allowed.sum())
@@ -69,16 +75,20 @@ class Integrator:
         """Give extrinsic parameters to samples that already have their weights."""
         return self._complete(scores, self._evaluate(self.space(scores)[0]), log_weights, len(scores))
 
-    def batch(self, proposal: Proposal, size: int, power: float) -> Batch:
+    def batch(self, proposal: Proposal | Anchored, size: int, power: float) -> Batch:
         assert power == self.likelihood.power, "the likelihood is built for one power"
         scores, log_weights = proposal.draw(size, self.rng)
-        columns, log_prior = self.space(scores)
+        columns, log_prior = self._binaries(scores)
         allowed = np.isfinite(log_prior)
         evaluation = self._evaluate(take(columns, allowed))
         log_weights = (log_weights + log_prior)[allowed] + evaluation.sums.log_marginal
         batch = self._complete(scores[allowed], evaluation, log_weights, size)
         self._adapt(evaluation, log_weights)
         return batch
+
+    def _binaries(self, scores: Real) -> tuple[Columns, Real]:
+        columns, log_prior = self.space(scores)
+        return columns, np.where(self.region.holds(ndtr(scores[:, : len(self.space.cube)])), log_prior, -np.inf)
 
     def _evaluate(self, columns: Columns) -> Evaluation:
         count = len(next(iter(columns.values())))
@@ -107,7 +117,8 @@ class Integrator:
         sums = evaluation.sums
         weights, _ = flattened(log_weights, min(100, len(log_weights) / 10))
         rows = np.flatnonzero(weights > 0.02 * weights @ weights)
-        shares = np.exp(np.maximum(sums.log_weights[rows] - sums.log_marginal[rows, None].astype(np.float32), -40))
+        log_shares = sums.log_shares[rows]
+        shares = np.exp(np.maximum(log_shares, -40)) * (log_shares > -40)  # Subnormal numbers are slow.
         # The variance is least where points are drawn by the root mean square of their shares.
         squares = (shares**2 * weights[rows, None]).ravel()
         usage = np.sqrt(np.bincount(evaluation.pool_indices()[rows].ravel(), squares, len(evaluation.pool)))

@@ -1,6 +1,7 @@
 """The fast likelihood: marginalised over extrinsic parameters, with a way to draw them again."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from chirpcheck.infer.fast.extrinsic_sum import Sums, marginalise
 from chirpcheck.infer.fast.filters import Filtered, Filters
+from chirpcheck.infer.fast.loud_sum import Dice, marginalise_loud
 from chirpcheck.infer.fast.phases import Phases
 from chirpcheck.infer.fast.spaces import Pool, pool_cube
 from chirpcheck.infer.likelihood.amplitude import draw_amplitudes
@@ -30,12 +32,12 @@ class Evaluation:
     psi_shifts: Real
 
     def pool_indices(self) -> NDArray[np.int64]:
-        """Of each entry of the sums' `log_weights`."""
-        return self.starts[:, None] + np.arange(self.sums.log_weights.shape[1])
+        """Of each entry of the sums' `log_shares`."""
+        return self.starts[:, None] + np.arange(self.sums.log_shares.shape[1])
 
 
 class FastLikelihood:
-    """`filters` were made for this `power` of the true likelihood, in which the signal has this `snr`."""
+    """`filters` were made for the likelihood tempered to this `power`, in which the signal has this `snr`."""
 
     def __init__(self, filters: Filters, snr: float, power: float) -> None:
         self.power = power
@@ -47,11 +49,11 @@ class FastLikelihood:
             self.problem.priors["luminosity_distance"], len(self.harmonics.orders) == 1 and not phase.is_fixed
         )
         # The likelihood's width in phase is 1 / (2 SNR), and three widths to a step leave little noise in the sum.
-        count = 1 if phase.is_fixed or self.table.phase_averaged else 16 * int(max(snr, 8) / 4 + 1)
+        count = 1 if phase.is_fixed or self.table.phase_averaged or filters.loud else 16 * int(max(snr, 8) / 4 + 1)
         self._phases = Phases.grid(self.harmonics.orders, count)
 
     def pool(self, proposal: Proposal, size: int) -> Pool:
-        return Pool(self.problem, self.cube, proposal, size, self.filters.step, self.harmonics.quadrupole)
+        return Pool(self.filters, self.cube, proposal, size)
 
     def __call__(self, columns: Columns, pool: Pool, points: int, cut: float = CUT) -> Evaluation:
         rng, prior = self.problem.rng, self.problem.priors["phase"]
@@ -61,12 +63,11 @@ class FastLikelihood:
         blocks = len(pool) // points
         starts, uniforms = points * ((rng.integers(blocks) + np.arange(count)) % blocks), rng.random((count, 4))
         fixed = self.filters.grid, self._phases, self.table, cut
+        kernel = partial(marginalise_loud, Dice.throw(len(pool), rng)) if self.filters.loud else marginalise
 
         def summed(block: Filtered) -> tuple[NDArray[Any], ...]:
             sums, rows = Sums.empty(len(block.series), points), block.rows
-            marginalise(
-                block.series, block.gram, block.whitener, pool.points, starts[rows], uniforms[rows], *fixed, sums
-            )
+            kernel(block.series, block.gram, block.whitener, pool.points, starts[rows], uniforms[rows], *fixed, sums)
             return *sums, block.psi_shifts
 
         *sums, psi_shifts = map(
@@ -84,8 +85,8 @@ class FastLikelihood:
         times, log_weight = self.filters.gps_times(sums.time), amplitudes.log_weight
         if not priors["geocent_time"].is_fixed:
             with np.errstate(divide="ignore"):
-                log_weight += np.log(priors["geocent_time"].prob(times) * np.ptp(self.filters.window))
-        phases = evaluation.phase_offsets + 2 * np.pi * sums.phase / self._phases.waves.shape[2]
+                log_weight += np.log(priors["geocent_time"].prob(times) * np.ptp(self.filters.prior_times))
+        phases = evaluation.phase_offsets + sums.phase
         phases = phases if priors["phase"].is_fixed else wrapped(phases, priors["phase"])
         drawn = (
             take(evaluation.pool.columns, sums.point) | {"geocent_time": times, "phase": phases} | amplitudes.columns

@@ -5,11 +5,13 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from chirpcheck.infer.fast.extrinsic_sum import Points
+from chirpcheck.infer.fast.filters import Filters
 from chirpcheck.infer.problem import Problem
 from chirpcheck.infer.sampling.cube import Cube, normal_scores
 from chirpcheck.infer.sampling.proposal import Proposal
 from chirpcheck.numerics.arrays import Columns, Real
 from chirpcheck.physics.parameters import INCLINATIONS, PLACEMENT
+from chirpcheck.physics.priors import is_periodic
 from chirpcheck.physics.waveforms.harmonics import Harmonics, inclination_factors
 
 DIRECTION = ("ra", "dec", "psi")
@@ -27,6 +29,12 @@ class SampledSpace:
     def scores(self, unit: Real) -> Real:
         """The cube's points, with every spline at its prior mean."""
         return np.hstack([normal_scores(unit), np.zeros((len(unit), len(self.splines.names)))])
+
+    def binaries(self, unit: Real) -> Columns:
+        return self(self.scores(unit))[0]
+
+    def allows(self, unit: Real) -> NDArray[np.bool_]:
+        return np.isfinite(self.cube(unit)[1])
 
     @property
     def holds_inclination(self) -> bool:
@@ -51,20 +59,22 @@ class SampledSpace:
 class Pool:
     """Independent points in sky, polarisation and perhaps inclination, from which each binary takes a block."""
 
-    def __init__(
-        self, problem: Problem, cube: Cube, proposal: Proposal, size: int, step: float, quadrupole: bool
-    ) -> None:
+    def __init__(self, filters: Filters, cube: Cube, proposal: Proposal, size: int) -> None:
+        problem = filters.problem
         self.scores, log_ratios = proposal.draw(size, problem.rng)
-        self.columns, _ = cube(ndtr(self.scores))
+        unit, priors = ndtr(self.scores), problem.priors
+        if len(filters.binning.harmonics.orders) == 1 and is_periodic(priors["psi"], np.pi) and not priors["phase"].is_fixed:
+            # A quarter turn of psi only flips the sign, which phase undoes. So the proposal learns one twin of two.
+            unit[:, cube.names.index("psi")] += problem.rng.integers(2, size=size)
+            unit[:, cube.names.index("psi")] /= 2
+        self.columns, _ = cube(unit)
         ra, dec, psi = (self.columns[name] for name in DIRECTION)
         factors: NDArray[np.inexact] = np.stack(problem.network.patterns(ra, dec, psi), axis=-1)
-        if quadrupole:
+        if filters.binning.harmonics.quadrupole:
             cosine = self.columns.get("cos_theta_jn")
             plus, cross = inclination_factors(np.cos(self.columns["theta_jn"]) if cosine is None else cosine)
             factors = (factors[..., 0] * plus[:, None] + factors[..., 1] * cross[:, None])[..., None]
-        self.points = Points(
-            np.ascontiguousarray(factors, np.complex64), problem.network.delays(ra, dec) / step, log_ratios
-        )
+        self.points = Points(np.ascontiguousarray(factors, np.complex64), filters.delays(ra, dec), log_ratios)
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -19,7 +19,7 @@ from chirpcheck.physics.priors import support
 CELLS = 48
 WINDOW = 50.0
 """Twice the fall in log likelihood at which the integral is cut."""
-LOUDNESS_LOW, LOUDNESS_STEP, LOUDNESS_POINTS = -2.0, 0.25, 38
+LOUDNESS_LOW, LOUDNESS_STEP, LOUDNESS_POINTS = -2.0, 0.25, 45
 """The table's rows are in log(1 + rho^2) / 2, with the sign of rho."""
 COLUMNS, MARGIN = 1024, 2.0
 """Its columns are in the log of the best-fit distance, and reach this far beyond the prior."""

@@ -15,6 +15,8 @@ WIDER = 0.8
 """Proposals aim at this power of the likelihood, since one that is too narrow costs far more than one too wide."""
 MEMORY = 8
 """Batches to which a proposal is fitted."""
+PATIENCE = 12
+"""Batches after which a proposal has learnt most of what it can."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Batch:
     @property
     def ess(self) -> float:
         return effective_size(normalised(self.log_weights))
+
+    @property
+    def log_evidence(self) -> float:
+        return float(logsumexp(self.log_weights) - np.log(self.size))
 
 
 class Draws:
@@ -115,8 +121,14 @@ class ImportanceSampler:
         return batch
 
     def fill(self, draws: Draws, ess: float, limit: int) -> None:
-        """Draw up to `ess` effective samples, or `limit` draws in all. Batches grow as the proposal settles."""
+        """Draw up to `ess` effective samples, or `limit` draws in all. Batches grow as the proposal settles.
+
+        It gives up early where the proposal has had time to learn, and the limit would still leave it far short.
+        """
+        patience = self.drawn + max(PATIENCE * self._size, (limit - self.drawn) // 10)
         while draws.ess < ess and self.drawn < limit:
+            if self.drawn > patience and draws.ess * (1 + (limit - self.drawn) / draws.size) < ess / 3:
+                return
             needed = 1.05 * (ess - draws.ess) * draws.size / draws.ess if draws.size else self._size
             most = np.clip(1.5 * draws.size, self._size, 5 * self._size)
             draws.add(self.draw(size=int(np.clip(needed, self._size / 2, most))))

@@ -67,9 +67,10 @@ class Mixture:
         means = moments[:, 0, 1:]
         covariances = moments[:, 1:, 1:] - means[:, :, None] * means[:, None, :]
         shares = counts / counts.sum()
-        # A component with few samples borrows some of the others' width.
-        borrowed = np.tensordot(shares, covariances, 1) * (size / 2 / counts)[:, None, None]
-        return cls(shares, means, np.linalg.cholesky(covariances + borrowed + 1e-12 * np.eye(size - 1)))
+        covariances += 1e-12 * np.eye(size - 1)
+        # A component with few samples is widened, and borrows the others' harmonic mean, which keeps a thin curve thin.
+        common = np.linalg.inv(np.tensordot(shares, np.linalg.inv(covariances), 1))
+        return cls(shares, means, np.linalg.cholesky(covariances + (covariances + common) * (size / 2 / counts)[:, None, None]))
 
     def defended(self) -> Self:
         prior = self.standard(self.means.shape[1])

@@ -4,7 +4,7 @@ import logging
 import tempfile
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,19 @@ from nessai.samplers.nestedsampler import NestedSampler
 
 from chirpcheck.campaign.recover import Sampler
 from chirpcheck.numerics.arrays import Real
+from chirpcheck.numerics.weights import normalised
 
 IMPOSSIBLE = -1e6
 """Stands for a log likelihood of minus infinity, which nested samplers would take for a smaller prior."""
+LEVEL_POINTS, MOST_LEVELS = 5, 60
+"""nessai's importance sampler draws this many points a level for each live point."""
+FOOT = 0.02
+"""The share of the posterior that may lie below its last level."""
+IMPORTANCE_FLOW = {
+    "flow_config": {"n_blocks": 3, "n_layers": 1, "n_neurons": 24, "batch_norm_between_layers": False},
+    "training_config": {"max_epochs": 30, "lr": 0.01, "val_size": 0},
+}
+"""Its weights are exact for any flow, so a small one costs only efficiency."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +44,13 @@ class Target:
 class Effort:
     live_points: int
     tolerance: float
-    exploring: bool
-    """The samples only start an importance sampler, so small and quickly trained flows will do."""
+    ess: float = 0.0
+    """Effective samples wanted of the run itself."""
+
+    @property
+    def exploring(self) -> bool:
+        """The samples only start an importance sampler, so small and quickly trained flows will do."""
+        return not self.ess
 
 
 @dataclass(frozen=True)
@@ -49,9 +64,7 @@ class Nested:
 
 
 def sample(target: Target, sampler: Sampler, defaults: Effort, rng: np.random.Generator) -> Nested:
-    # The importance sampler's tolerance is on another scale: the log of the live points' evidence over the total.
-    usual = 0.5 if sampler.name == "nessai_importance" else defaults.tolerance
-    effort = Effort(sampler.nlive or defaults.live_points, sampler.tolerance or usual, defaults.exploring)
+    effort = Effort(sampler.nlive or defaults.live_points, sampler.tolerance or defaults.tolerance, defaults.ess)
     if sampler.name == "dynesty":
         return _dynesty(target, effort, sampler.walks, rng)
     logging.getLogger("nessai").setLevel(logging.ERROR)
@@ -163,17 +176,40 @@ def _log_allowed_share(model: _CubeModel) -> float:
     return float(np.log(target.allowed(model.rng.random((2**14, target.dimensions))).mean()))
 
 
+class _ImportanceSampler(ImportanceNestedSampler):
+    """Its levels stop rising at the posterior's foot, so that each later flow draws samples that count.
+
+    nessai's own levels rise until they hold only the peak, and none of its criteria tells when they have arrived.
+    """
+
+    def determine_log_likelihood_threshold(self, samples: Any, *args: Any, **kwargs: Any) -> Any:
+        ordered = self.samples_unit
+        foot = np.searchsorted(np.cumsum(normalised(ordered["logL"] + ordered["logW"])), FOOT)
+        proposed = super().determine_log_likelihood_threshold(samples, *args, **kwargs)
+        self.arrived = proposed >= ordered["logL"][foot]
+        return max(min(proposed, ordered["logL"][foot]), samples["logL"][0])
+
+    def compute_stopping_criterion(self) -> Any:
+        return super().compute_stopping_criterion() | ({} if self.arrived else {"ess": 0.0})
+
+
 def _nessai_importance(model: _CubeModel, effort: Effort, settings: dict[str, Any]) -> Nested:
-    """Its live points are drawn afresh for each level, and it needs more of them."""
-    live_points = 3 * effort.live_points
-    sampler = ImportanceNestedSampler(
+    """It stops when it has the effective samples, and a level has changed the log evidence by under the tolerance."""
+    # It would draw forbidden points again without counting them, and so overstate the evidence.
+    model.target = replace(model.target, allowed=None)
+    live_points = LEVEL_POINTS * effort.live_points
+    sampler = _ImportanceSampler(
         model,
         nlive=live_points,
-        min_samples=live_points // 2,
-        stopping_criterion="ratio",
-        tolerance=effort.tolerance,
-        max_iteration=60,
-        **settings,
+        min_samples=live_points // 3,
+        threshold_method="quantile",
+        threshold_kwargs={"q": 0.75},
+        stopping_criterion=["ess", "difference_log_evidence"],
+        tolerance=[max(effort.ess, effort.live_points), effort.tolerance],
+        check_criteria="all",
+        max_iteration=MOST_LEVELS,
+        reset_flow=False,
+        **settings | IMPORTANCE_FLOW,
     )
     sampler.nested_sampling_loop()
     return Nested(

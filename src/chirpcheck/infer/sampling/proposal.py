@@ -17,6 +17,7 @@ from chirpcheck.numerics.weights import effective_size
 
 NARROW = 0.5
 """A coordinate with a smaller standard deviation is measured, and may lie on a curved ridge."""
+ANCHORED_SHARE = 0.12
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,36 @@ class Proposal:
             points = np.hstack([points, _with_constant(points) @ self.slopes + scores @ self.root.T])
             log_density += log_normal(scores) - np.log(np.diag(self.root)).sum()
         return _rolled(points, self.cuts, 1), log_normal(points) - log_density
+
+    def log_ratios(self, points: Real) -> Real:
+        """What `draw` would have given with these points."""
+        points = _rolled(points, self.cuts, -1)
+        leading, rest = np.hsplit(points, [self.mixture.means.shape[1]])
+        straight = leading.copy()
+        for ridge in self.ridges:
+            straight[:, ridge.target] -= ridge(leading)
+        scores = np.linalg.solve(self.root, (rest - _with_constant(leading) @ self.slopes).T).T
+        log_density = self.mixture.log_density(straight) + log_normal(scores) - np.log(np.diag(self.root)).sum()
+        return np.asarray(log_normal(points) - log_density)
+
+
+@dataclass(frozen=True)
+class Anchored:
+    """A fitted proposal, with a share of the draws kept for known peaks, which a fit would forget or smear."""
+
+    fitted: Proposal
+    anchors: Mixture
+    """In the unit cube, where ridges are straighter. What falls outside it is drawn, but not returned."""
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Real, Real]:
+        unit = self.anchors.draw(anchored := int(ANCHORED_SHARE * count), rng)
+        unit = unit[((unit > 0) & (unit < 1)).all(axis=1)]
+        extra = np.hstack([ndtri(unit), rng.standard_normal((len(unit), len(self.fitted.root)))])
+        points, log_ratios = self.fitted.draw(count - anchored, rng)
+        points, log_ratios = np.vstack([points, extra]), np.r_[log_ratios, self.fitted.log_ratios(extra)]
+        dimensions, share = unit.shape[1], anchored / count
+        log_anchors = self.anchors.log_density(ndtr(points[:, :dimensions])) - dimensions / 2 * np.log(2 * np.pi)
+        return points, -np.logaddexp(np.log1p(-share) - log_ratios, np.log(share) + log_anchors)
 
 
 def _rolled(points: Real, cuts: dict[int, float], sign: int) -> Real:

@@ -12,9 +12,14 @@ NEEDLE = 0.03
 
 
 class Zoom:
-    """Each factor of ten in the distance from `centres`, down to `widths`, gets the same share of the cube."""
+    """Each factor of ten in the distance from `centres`, down to `widths`, gets the same share of the cube.
 
-    def __init__(self, centres: Real, widths: Real) -> None:
+    The cube is mapped onto the box from `low` to `high`.
+    """
+
+    def __init__(self, centres: Real, widths: Real, low: Real, high: Real) -> None:
+        self._low, self._sides = low, high - low
+        centres, widths = (centres - low) / self._sides, widths / self._sides
         self._axes = np.flatnonzero(widths < NEEDLE)
         self._centres, self._widths = centres[self._axes], np.maximum(widths[self._axes], 1e-7)
         self._start = np.arcsinh(-self._centres / self._widths)
@@ -24,4 +29,5 @@ class Zoom:
         """The points in the plain cube, and the log of the Jacobian."""
         unit, angles = points.copy(), self._start + self._span * points[:, self._axes]
         unit[:, self._axes] = np.clip(self._centres + self._widths * np.sinh(angles), 0, 1)
-        return unit, np.log(self._widths * self._span * np.cosh(angles)).sum(axis=1)
+        log_jacobians = np.log(self._widths * self._span * np.cosh(angles)).sum(axis=1) + np.log(self._sides).sum()
+        return self._low + self._sides * unit, log_jacobians

@@ -1,0 +1,252 @@
+"""The recovery of one region: explore with a nested sampler, anneal, draw by importance sampling, and reweight."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import logsumexp
+
+from chirpcheck.artifacts.observation import Observation
+from chirpcheck.infer.fast.binning import Binning
+from chirpcheck.infer.fast.exact_check import Checked, ExactCheck
+from chirpcheck.infer.fast.filters import Filters
+from chirpcheck.infer.fast.integrator import WANTED_POINTS, Integrator
+from chirpcheck.infer.fast.marginal import FastLikelihood
+from chirpcheck.infer.fast.peaks import Peak, laplace_mixture
+from chirpcheck.infer.fast.regions import Region
+from chirpcheck.infer.fast.search import COVER, Search
+from chirpcheck.infer.fast.windows import arrival_times, coincident
+from chirpcheck.infer.problem import Solution
+from chirpcheck.infer.sampling.importance import Batch, ImportanceSampler, Style
+from chirpcheck.infer.sampling.nested import IMPOSSIBLE, Effort, Nested, Target, sample
+from chirpcheck.infer.sampling.proposal import Anchored, Proposal
+from chirpcheck.infer.sampling.zoom import Zoom
+from chirpcheck.numerics.arrays import Columns, Real, concatenate, take
+from chirpcheck.numerics.weights import flattened, normalised, resample, significant
+from chirpcheck.physics.conversions import waveform_parameters
+
+POWER_STEP = 1.8
+"""The factor by which the inverse temperature grows."""
+EXPLORING_POINTS = 10
+"""Effective points in each sum while the nested sampler explores."""
+EXPLORING_ERROR, BINNING_ERROR = 0.4, 0.1
+"""The norm of what binning may get wrong of the whitened signal. The exact efficiency loses its square."""
+GOOD_EFFICIENCY, POOR_EFFICIENCY = 0.5, 0.2
+STARVED_POINTS = 10
+ATTEMPTS = 3
+SPARE = 1.6
+"""Spare fast samples make the thinned weights even, which saves exact calls."""
+TIME_MARGIN, MARGIN_SNR, LEAST_MARGIN = 0.02, 12.0, 5e-4
+"""Seconds on each side of the samples that stay in the time integral, for a detector that hears this SNR."""
+ANCHORED_SNR = 60.0
+"""Beyond it the search's peaks are too rough to propose from, and annealing has taken over those that matter."""
+MOST_DRAWS, MOST_CHECKS = 150, 8
+"""Fast and exact calls for each effective sample wanted."""
+PILOT = 100
+"""Effective samples that are reweighted first, so that a poor fast likelihood is noticed cheaply."""
+TRIES, MOST_STALLS = 5, 3
+"""Batches at one temperature, and the temperatures in a row at which they may all fail before annealing is given up."""
+
+
+class RegionRun:
+    """`peaks` are the region's, the best first, and `fits` are binaries round them. `explore` comes first."""
+
+    def __init__(self, search: Search, region: Region, peaks: list[Peak], fits: Real) -> None:
+        self.problem, self.space, self.rng = search.problem, search.space, search.rng
+        self.region, self.peaks, self.settings = region, peaks, search.problem.analysis.recover
+        self.harmonics = search.filters.binning.harmonics
+        self.snrs = peaks[0].snrs
+        self.snr = max(float(np.linalg.norm(self.snrs)), 8.0)
+        self._fits = self.space.binaries(fits)
+        power = peaks[0].exploring_power if self.settings.refine else 1.0
+        error = EXPLORING_ERROR if self.settings.refine else BINNING_ERROR
+        likelihood = self._likelihood(search.filters.binning.observation, self._fits, region.windows, error, power)
+        self.integrator = Integrator(self.space, region, likelihood)
+        self.refinements: list[str] = []
+        self.flags: list[str] = []
+        self._check: ExactCheck | None = None
+
+    def explore(self, floor: float = -np.inf) -> bool:
+        """Nested sampling, then annealing. Stops, with False, once the log evidence cannot reach `floor`."""
+        self._nested = nested = self._sample()
+        points, log_weights = _significant_points(nested.points, nested.log_weights)
+        if self.settings.refine and self.space.holds_inclination:
+            points, log_weights = _significant_points(*self._with_mirror_images(points, log_weights))
+        if not self.settings.refine:
+            self._learn_sky_of(points[resample(normalised(log_weights), COVER, self.rng)], WANTED_POINTS)
+        log_weights += nested.log_evidence + np.log(len(points)) - logsumexp(log_weights)
+        explored, cube = self.integrator.redraw(self.space.scores(points), log_weights), self.space.cube
+        # The sampler held the splines at their prior mean. From here on they vary, at first as their prior says.
+        nodes = explored.scores[:, len(cube) :]
+        nodes[:] = self.rng.standard_normal(nodes.shape)
+        size = max(1000, 200 * len(cube), 100 * nodes.shape[1])
+        self.sampler = ImportanceSampler(self._batch, explored, cube, Style(size), self.rng)
+        return self._anneal(floor)
+
+    @property
+    def log_evidence(self) -> float:
+        """Of the untempered likelihood. From a tempered batch it is Jensen's lower bound."""
+        latest = self.sampler.recent[-1]
+        mean = normalised(latest.log_weights) @ latest.samples["log_likelihood"]
+        return float(latest.log_evidence + (1 / latest.power - 1) * mean - self.space.cube.log_allowed)
+
+    @property
+    def best_sample(self) -> Columns:
+        samples = self.sampler.recent[-1].samples
+        return take(samples, [samples["log_likelihood"].argmax()])
+
+    def solve(self, wanted: float) -> Solution:
+        """At least so many effective samples. A later call goes on from an earlier one."""
+        if not self.settings.refine:
+            check = ExactCheck(self.problem)
+            check.draws.add(self.sampler.recent[-1])
+            return self._solution(check.run(1.3 * wanted), self._nested.log_evidence, self._nested.log_evidence_error)
+        while True:
+            if self._check is None:
+                self._focus(tightness=4.0 ** -len(self.refinements))
+                self._check, self._limit = ExactCheck(self.problem), self.sampler.drawn + self._budget
+            check, may_rebuild = self._check, len(self.refinements) < ATTEMPTS - 1 and not self.flags
+            checked = self._converge(check, wanted, GOOD_EFFICIENCY if may_rebuild else POOR_EFFICIENCY / 2)
+            if checked.exact_efficiency >= GOOD_EFFICIENCY or not may_rebuild:
+                return self._solution(checked, check.draws.log_evidence, checked.ess**-0.5)
+            self.refinements.append(f"rebuilt the binning at an exact efficiency of {checked.exact_efficiency:.2f}")
+            self._check = None
+
+    @property
+    def _budget(self) -> int:
+        return 1 if self.flags else MOST_DRAWS * max(self.settings.sampler.ess, 1000)
+
+    def _likelihood(
+        self, observation: Observation, cover: Columns, windows: Real, error: float, power: float
+    ) -> FastLikelihood:
+        source, scale = waveform_parameters(cover, self.problem.analysis.cosmology), np.sqrt(power)
+        observation = replace(observation, psd=observation.psd / power)
+        binning = Binning(self.harmonics, observation, source, error / (scale * self.snr))
+        windows = coincident(windows, self.problem.network)
+        filters = Filters(self.problem, binning, binning.spectrum(source), windows, scale * self.snrs)
+        return FastLikelihood(filters, scale * self.snr, power)
+
+    def _anchors(self, power: float) -> list[Peak]:
+        """The peaks that the proposal, the binning and the windows must keep in sight. One loud peak needs no help."""
+        alone = len(self.peaks) == 1 and self.peaks[0].is_loud
+        return [] if alone or np.sqrt(power) * self.snr > ANCHORED_SNR else self.peaks
+
+    def _batch(self, proposal: Proposal, size: int, power: float) -> Batch:
+        anchors = self._anchors(power)
+        return self.integrator.batch(
+            Anchored(proposal, laplace_mixture(anchors, power)) if anchors else proposal, size, power
+        )
+
+    def _anneal(self, floor: float) -> bool:
+        """Cool to within a step of the true likelihood, waiting at each step until the proposal has caught up."""
+        stalls, enough = 0, 15 * len(self.space.cube)
+        while self._upper_bound() >= floor:
+            if (power := POWER_STEP * self.integrator.likelihood.power) >= 1:
+                return True
+            if stalls == MOST_STALLS:
+                self.flags.append(f"annealing stalled at an SNR of {self.snr * np.sqrt(power):.0f}, of {self.snr:.0f}")
+                return True
+            self._focus(power=power)
+            caught_up = any(self.sampler.draw(power).ess > enough for _ in range(TRIES))
+            stalls = 0 if caught_up or self.sampler.recent[-1].ess > enough / 5 else stalls + 1
+        return False
+
+    def _upper_bound(self) -> float:
+        """Z <= Z(power) max(L)^(1 - power). The best sample is allowed to be short of the maximum, and Z(power) low."""
+        latest = self.sampler.recent[-1]
+        highest = (latest.samples["log_likelihood"].max() + 5) / latest.power
+        return float(latest.log_evidence + 2 + (1 - latest.power) * highest - self.space.cube.log_allowed)
+
+    def _sample(self) -> Nested:
+        integrator, cube, best, refine = self.integrator, self.space.cube, self.peaks[0], self.settings.refine
+        integrator.learn_sky(self._fits, EXPLORING_POINTS)
+        pool, ess = integrator.new_pool(1000), self.settings.sampler.ess
+        effort = Effort(max(100, 15 * len(cube)), 2.0) if refine else Effort(max(100, ess // 2), 0.1, 1.5 * ess)
+        widths = 3 * np.sqrt(np.diag(best.covariance(integrator.likelihood.power)))
+        zoom = Zoom(best.unit, widths, *self.region.box)
+
+        def log_likelihood(points: Real) -> Real:
+            unit, log_jacobians = zoom(points)
+            return integrator.log_likelihood(unit, pool) + log_jacobians
+
+        allowed = (lambda points: self.space.allows(zoom(points)[0])) if cube.constrained else None
+        nested = sample(Target(len(cube), log_likelihood, allowed), self.settings.sampler, effort, self.rng)
+        return replace(nested, points=zoom(nested.points)[0])
+
+    def _learn_sky_of(self, unit: Real, effective_points: float) -> None:
+        self.integrator.learn_sky(self.space.binaries(unit), effective_points)
+
+    def _with_mirror_images(self, points: Real, log_weights: Real) -> tuple[Real, Real]:
+        """Share each sample's weight with its mirror image, by their likelihoods.
+
+        One detector cannot tell the two apart, so the search picks one by chance. The other needs another place in the
+        sky, which the sum has then not learnt, and so exploration can lose it even where it is far the likelier.
+        """
+        both, integrator = np.vstack([points, self.space.mirrored(points)]), self.integrator
+        rows = resample(normalised(log_weights), COVER, self.rng)
+        self._learn_sky_of(both[np.r_[rows, len(points) + rows]], EXPLORING_POINTS)
+        logs = np.maximum(integrator.log_likelihood(both, integrator.new_pool(len(both))), IMPOSSIBLE).reshape(2, -1)
+        return both, (log_weights + logs - np.logaddexp(*logs)).ravel()
+
+    def _focus(self, tightness: float = 1.0, power: float = 1.0) -> None:
+        """Build the likelihood again round the posterior, where fewer nodes and times give more accuracy."""
+        latest, exact, anchors = self.sampler.recent[-1], self.problem.exact, self._anchors(power)
+        samples, weights = latest.samples, flattened(latest.log_weights, 50)[0]
+        rows = np.r_[samples["log_likelihood"].argmax(), resample(weights, 2 * COVER, self.rng)]
+        cover, observation = take(samples, rows), exact.observation
+        if not exact.noise.is_gaussian:
+            observation = exact.noise.gaussian_stand_in(
+                np.nanmean(list(exact.each_template(cover)), axis=0), 0.95 * tightness**0.2
+            )
+        if anchors:
+            tops = self.space.binaries(np.array([peak.unit for peak in anchors]))
+            cover = concatenate([{name: cover[name] for name in tops}, tops])
+        times = np.vstack(
+            [arrival_times(self.problem, samples)[significant(weights)], *(peak.times for peak in anchors)]
+        )
+        margins = TIME_MARGIN * MARGIN_SNR**2 / np.maximum(power * self.snrs**2, 1) + LEAST_MARGIN
+        windows = np.column_stack([times.min(axis=0) - margins, times.max(axis=0) + margins])
+        windows = np.clip(windows, *self.region.windows.T[:, :, None])
+        error = BINNING_ERROR * tightness if power == 1 else EXPLORING_ERROR
+        self.integrator.likelihood = self._likelihood(observation, cover, windows, error, power)
+
+    def _converge(self, check: ExactCheck, wanted: float, least_efficiency: float) -> Checked:
+        draws = check.draws
+        self.sampler.fill(draws, PILOT, self._limit)
+        checked = check.run(min(wanted, PILOT))
+        size = 1.05 * wanted / checked.exact_efficiency
+        for _ in range(12):
+            if checked.exact_efficiency < least_efficiency or draws.ess < PILOT:
+                break
+            size = min(size, MOST_CHECKS * wanted)
+            self.sampler.fill(draws, SPARE * size, self._limit)
+            checked = check.run(size)
+            if checked.ess >= wanted or size == MOST_CHECKS * wanted or draws.ess < size:
+                break
+            size *= 1.02 * wanted / checked.ess
+        return checked
+
+    def _solution(self, checked: Checked, log_fast_evidence: float, error: float) -> Solution:
+        flags = list(self.flags)
+        if checked.exact_efficiency < POOR_EFFICIENCY:
+            flags.append(f"the exact check's efficiency is {checked.exact_efficiency:.2f}")
+        if checked.effective_points < STARVED_POINTS:
+            flags.append(f"the extrinsic sum has {int(checked.effective_points)} effective points")
+        return Solution(
+            checked.samples,
+            checked.weights,
+            checked.ess,
+            log_fast_evidence + checked.log_mean_correction - self.space.cube.log_allowed,
+            error,
+            self.integrator.calls,
+            checked.exact_efficiency,
+            checked.pareto_k,
+            checked.effective_points,
+            list(self.refinements),
+            flags,
+            importance_sampled=self.settings.refine,
+        )
+
+
+def _significant_points(points: Real, log_weights: Real) -> tuple[Real, Real]:
+    rows = significant(normalised(log_weights))
+    return points[rows], log_weights[rows]
