@@ -68,9 +68,10 @@ class Mixture:
         covariances = moments[:, 1:, 1:] - means[:, :, None] * means[:, None, :]
         shares = counts / counts.sum()
         covariances += 1e-12 * np.eye(size - 1)
-        # A component with few samples is widened, and borrows the others' harmonic mean, which keeps a thin curve thin.
-        common = np.linalg.inv(np.tensordot(shares, np.linalg.inv(covariances), 1))
-        return cls(shares, means, np.linalg.cholesky(covariances + (covariances + common) * (size / 2 / counts)[:, None, None]))
+        # A component with few samples is widened. It borrows only the others' thickness, so a thin curve stays thin.
+        thickness = np.diag(1 / (shares @ np.abs(np.einsum("kii->ki", np.linalg.inv(covariances)))))
+        covariances += (covariances + thickness) * (size / 2 / counts)[:, None, None]
+        return cls(shares, means, np.linalg.cholesky(covariances))
 
     def defended(self) -> Self:
         prior = self.standard(self.means.shape[1])
