@@ -1,6 +1,8 @@
 """Data and analyses made in memory, for benchmarks that call `recover` without the pipeline."""
 
-from collections.abc import Mapping, Sequence
+import json
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +20,7 @@ from chirpcheck.formats.priors.reader import load_prior
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
 from chirpcheck.infer.recovery import recover
 from chirpcheck.physics.band import band_frequencies
+from chirpcheck.physics.priors import at_quantiles, free_names
 from chirpcheck.simulate.disturbances import glitch_at
 from chirpcheck.simulate.noise import gaussian_noise
 
@@ -45,6 +48,23 @@ def analysis_of(detectors: Sequence[str], prior: Mapping[str, Any], duration: fl
 
 def priors_of(analysis: Analysis) -> PriorDict:
     return load_prior(analysis.recover.prior, Path(), TRIGGER, analysis.cosmology)
+
+
+def draw_truth(analysis: Analysis, rng: np.random.Generator) -> dict[str, float]:
+    priors = priors_of(analysis)
+    names = free_names(priors)
+    return {name: float(values[0]) for name, values in at_quantiles(priors, names, rng.random((1, len(names)))).items()}
+
+
+def cached(path: Path, make: Callable[[], dict]) -> dict:
+    """What `make` gives, with its CPU time."""
+    if not path.exists():
+        start = time.process_time()
+        result = make() | {"cpu_seconds": time.process_time() - start}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".part").write_text(json.dumps(result))
+        path.with_suffix(".part").rename(path)
+    return json.loads(path.read_text())
 
 
 def silence(analysis: Analysis) -> Observation:
@@ -78,8 +98,8 @@ class Event:
         empty, segment = silence(analysis), analysis.segment
         strain = signal + [gaussian_noise(psd, segment, int(rng.integers(2**32))) for psd in empty.psd]
         for glitch in glitches:
-            row, time = empty.detectors.index(glitch.detector), TRIGGER - segment.start_time + glitch.offset
-            strain[row] += glitch_at(glitch, time, rng.uniform(0, 2 * np.pi), empty.psd[row], segment)
+            row, seconds = empty.detectors.index(glitch.detector), TRIGGER - segment.start_time + glitch.offset
+            strain[row] += glitch_at(glitch, seconds, rng.uniform(0, 2 * np.pi), empty.psd[row], segment)
         return cls(analysis, Observation(empty.detectors, empty.frequencies, strain, empty.psd), truth)
 
     @cached_property

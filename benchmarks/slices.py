@@ -25,7 +25,7 @@ from chirpcheck.infer.method import harmonics_of
 from chirpcheck.infer.problem import Problem
 from chirpcheck.physics.network import Network
 
-ESS = 100
+ESS = 150
 OUT_OF_REACH = 7.0
 """A slice is left once an upper bound on its log evidence is this far below the sum of the others."""
 

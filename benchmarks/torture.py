@@ -8,19 +8,15 @@ slices, and that one stands.
 """
 
 import argparse
-import json
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from events import ALIGNED, ANGLES, PRECESSING, TRIGGER, Event, analysis_of, priors_of, signal_and_snr
+from events import ALIGNED, ANGLES, PRECESSING, TRIGGER, Event, analysis_of, cached, draw_truth, signal_and_snr
 from scipy.special import logsumexp
 from slices import sliced
 
 from chirpcheck.campaign.inject import Glitch
 from chirpcheck.numerics.weights import normalised
-from chirpcheck.physics.priors import at_quantiles, free_names
 
 NETWORKS = (("H1",), ("H1", "L1"), ("H1", "L1"), ("H1", "L1", "V1"), ("H1", "K1", "L1", "V1"))
 MODELS = {
@@ -61,10 +57,7 @@ def random_case(kind: str, seed: int, number: int) -> tuple[Event, str]:
     prior = ANGLES | spins | {"chirp_mass": f"Uniform({low}, {high})", "mass_ratio": "Uniform(0.125, 1)"}
 
     source = analysis_of(detectors, prior | {"luminosity_distance": 1.0}, duration, waveform=injected)
-    priors = priors_of(source)
-    drawn = at_quantiles(priors, free_names(priors), rng.random((1, len(free_names(priors)))))
-    truth = {name: float(values[0]) for name, values in drawn.items()}
-    truth |= {"chirp_mass": mass, "geocent_time": TRIGGER + rng.uniform(-0.07, 0.07)}
+    truth = draw_truth(source, rng) | {"chirp_mass": mass, "geocent_time": TRIGGER + rng.uniform(-0.07, 0.07)}
     signal, at_one_mpc = signal_and_snr(source, truth)
     truth["luminosity_distance"] = distance = at_one_mpc / snr
     prior["luminosity_distance"] = f"PowerLaw(2, {min(50, distance / 4)}, {max(8000, 2 * distance)})"
@@ -79,16 +72,6 @@ def recovered(event: Event, seed: int) -> dict:
     posterior = event.recover(seed)
     kept = {name: posterior.samples[name].tolist() for name in ("geocent_time", "chirp_mass", "weight")}
     return posterior.diagnostics.model_dump() | kept
-
-
-def cached(path: Path, make: Callable[[], dict]) -> dict:
-    if not path.exists():
-        start = time.process_time()
-        result = make() | {"cpu_seconds": time.process_time() - start}
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".part").write_text(json.dumps(result))
-        path.with_suffix(".part").rename(path)
-    return json.loads(path.read_text())
 
 
 def differences(ours: dict, reference: dict) -> tuple[float, float]:

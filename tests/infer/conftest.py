@@ -6,13 +6,18 @@ import numpy as np
 import pytest
 
 from chirpcheck.artifacts.observation import Observation
+from chirpcheck.campaign.inject import Glitch
 from chirpcheck.campaign.recover import Analysis
 from chirpcheck.formats.priors.reader import load_prior
+from chirpcheck.infer.fast.path import FastPath
+from chirpcheck.infer.fast.region_run import RegionRun
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
+from chirpcheck.infer.method import harmonics_of
 from chirpcheck.infer.problem import Problem
 from chirpcheck.infer.recovery import recover
 from chirpcheck.physics.band import band_frequencies
 from chirpcheck.physics.network import Network
+from chirpcheck.simulate.disturbances import glitch_at
 
 TRIGGER = 1126259642.413
 COMMON = {
@@ -55,6 +60,16 @@ class Event:
         network = Network(self.observation.detectors, TRIGGER)
         return Problem(self.exact, self.priors, network, np.random.default_rng(0))
 
+    def fast_path(self):
+        problem = self.problem()
+        return FastPath(problem, harmonics_of(problem.exact.model, self.analysis, problem.priors))
+
+    def region_run(self):
+        """Of the whole prior, before it has explored."""
+        path = self.fast_path()
+        peaks, whole = path.search.peaks()[:1], path.cutter.whole
+        return RegionRun(path.search, whole, peaks, path.search.fits(whole, peaks))
+
     def recover(self, seed=0, **options):
         return recover(self.observation, self.analysis, self.inputs, seed, **options)
 
@@ -73,6 +88,7 @@ def event(tmp_path):
         detectors=("H1", "L1"),
         segment=(),
         noise=0,
+        glitches=(),
         **recover,
     ):
         precessing = any(part in str(waveform) for part in ("XP", "Pv2", "XO4a"))
@@ -100,6 +116,9 @@ def event(tmp_path):
         truth["luminosity_distance"] /= louder
         rng = np.random.default_rng(0)
         strain = louder * strain + noise * sd * (rng.normal(size=sd.shape) + 1j * rng.normal(size=sd.shape))
+        for glitch in (Glitch(**settings) for settings in glitches):
+            row, seconds = detectors.index(glitch.detector), TRIGGER - first.segment.start_time + glitch.offset
+            strain[row] += glitch_at(glitch, seconds, 0.0, psd[row], first.segment)
         return Event(analysis(), Observation(detectors, frequencies, strain, psd), truth, tmp_path)
 
     return make

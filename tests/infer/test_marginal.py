@@ -5,8 +5,6 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import qmc
 
-from chirpcheck.infer.fast.path import FastPath
-from chirpcheck.infer.method import harmonics_of
 from chirpcheck.numerics.weights import normalised
 from chirpcheck.physics.conversions import waveform_parameters
 from chirpcheck.physics.parameters import QUASI_CIRCULAR
@@ -65,10 +63,9 @@ def test_the_marginal_likelihood_matches_brute_force(event, waveform, detectors,
     prior = {"geocent_time": "Uniform(-0.02, 0.02)", "luminosity_distance": "PowerLaw(2, 1000, 4000)"} | prior
     known = () if waveform == "IMRPhenomXAS" else ("theta_jn",)
     made = event(waveform, 7, {"mass_ratio": 0.25}, prior, known, detectors)
-    problem = made.problem()
-    path = FastPath(problem, harmonics_of(problem.exact.model, made.analysis, problem.priors))
-    names = (*path.space.cube.names, *path.space.cube.fixed)
-    integrator, binary = path.integrator, {name: np.full(2000, made.truth[name]) for name in names}
+    run = made.region_run()
+    names = (*run.space.cube.names, *run.space.cube.fixed)
+    integrator, binary = run.integrator, {name: np.full(2000, made.truth[name]) for name in names}
     integrator.learn_sky({name: values[:16] for name, values in binary.items()}, 50)
     evaluation = integrator.likelihood(binary, integrator.new_pool(2000), integrator.points)
     samples, fast, own = integrator.likelihood.draw(evaluation)
@@ -76,4 +73,4 @@ def test_the_marginal_likelihood_matches_brute_force(event, waveform, detectors,
     assert error < 0.08
     assert logsumexp(evaluation.sums.log_marginal + own) - np.log(2000) == pytest.approx(expected, abs=0.02 + 3 * error)
     some = {name: values[:50] for name, values in samples.items()}
-    assert fast[:50] == pytest.approx(problem.exact.log_likelihood_ratios(some), abs=0.1)
+    assert fast[:50] == pytest.approx(made.exact.log_likelihood_ratios(some), abs=0.1)

@@ -9,7 +9,6 @@ import pytest
 from scipy.special import logsumexp
 
 from chirpcheck.errors import InputError
-from chirpcheck.infer.fast.path import FastPath
 from chirpcheck.infer.method import choose_method, harmonics_of
 from chirpcheck.infer.problem import Solution
 from chirpcheck.numerics.weights import normalised
@@ -95,14 +94,14 @@ def test_a_common_discrepancy_widens_distance_by_its_own_size(event):
 def test_binning_holds_at_an_odd_band_edge_for_an_edge_on_unequal_binary(event, waveform):
     band = {"sample_rate": 2048, "f_high": 972.8}
     made = event(waveform, 30, {"mass_ratio": 0.125, "theta_jn": np.pi / 2}, known=("ra", "dec", "chi_2"), segment=band)
-    problem = made.problem()
-    path = FastPath(problem, harmonics_of(problem.exact.model, made.analysis, problem.priors))
-    solution = path.solve()
+    run = made.region_run()
+    run.explore()
+    solution = run.solve(300)
     rows = solution.weights.argsort()[-100:]
-    binaries = {name: solution.samples[name][rows] for name in (*path.space.cube.names, *path.space.cube.fixed)}
-    likelihood = path.integrator.likelihood
-    samples, fast, _ = likelihood.draw(likelihood(binaries, path.integrator.new_pool(100), path.integrator.points))
-    assert np.std(fast - problem.exact.log_likelihood_ratios(samples)) < 0.1
+    binaries = {name: solution.samples[name][rows] for name in (*run.space.cube.names, *run.space.cube.fixed)}
+    likelihood = run.integrator.likelihood
+    samples, fast, _ = likelihood.draw(likelihood(binaries, run.integrator.new_pool(100), run.integrator.points))
+    assert np.std(fast - made.exact.log_likelihood_ratios(samples)) < 0.1
     assert not solution.doubts
     assert len(np.unique(solution.samples["phase"])) == len(solution.weights)
 
@@ -136,9 +135,9 @@ def test_a_quiet_light_binary_is_found_in_a_wide_prior(event):
 def test_a_mode_that_exploration_lost_is_found_from_its_mirror_image(event):
     known = ("chirp_mass", "mass_ratio", "a_1", "a_2", "tilt_1", "tilt_2", "phi_12")
     made = event("IMRPhenomXPHM", snr=30, known=known, detectors=("H1", "L1", "V1"))
-    path = FastPath(made.problem(), harmonics_of(made.exact.model, made.analysis, made.priors))
-    truth = np.array([[made.priors[name].cdf(made.truth[name]) for name in path.space.cube.names]])
-    points, log_weights = path._with_mirror_images(path.space.mirrored(truth), np.zeros(1))
+    run = made.region_run()
+    truth = np.array([[made.priors[name].cdf(made.truth[name]) for name in run.space.cube.names]])
+    points, log_weights = run._with_mirror_images(run.space.mirrored(truth), np.zeros(1))
     assert points[1] == pytest.approx(truth[0])
     assert normalised(log_weights)[1] > 0.5
 

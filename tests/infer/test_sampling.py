@@ -8,11 +8,14 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import ndtr
 
-from chirpcheck.infer.fast.extrinsic_sum import _by_order_difference
+from chirpcheck.campaign.recover import Sampler
+from chirpcheck.infer.fast.extrinsic_sum import by_order_difference
 from chirpcheck.infer.fast.phases import Phases, coherent_score, polarisation_whitener
 from chirpcheck.infer.likelihood.distance import distance_table, draw_distances
 from chirpcheck.infer.sampling.cube import Cube
-from chirpcheck.infer.sampling.proposal import Proposal
+from chirpcheck.infer.sampling.mixture import Mixture
+from chirpcheck.infer.sampling.nested import Effort, Target, sample
+from chirpcheck.infer.sampling.proposal import Anchored, Proposal
 from chirpcheck.infer.sampling.zoom import Zoom
 from chirpcheck.numerics.weights import effective_size, normalised, pareto_k, thinning_threshold
 
@@ -59,12 +62,13 @@ def test_distance_draws_integrate_the_likelihood(rho, best_distance, prior):
 
 
 @given(st.floats(0, 1), st.floats(-6, 0))
-def test_a_zoom_covers_the_cube_and_reports_its_jacobian(centre, log_width):
-    zoom, points = Zoom(np.array([centre, 0.5]), np.array([10**log_width, 1])), np.linspace([0, 0], [1, 1], 4001)
+def test_a_zoom_covers_its_box_and_reports_its_jacobian(centre, log_width):
+    zoom = Zoom(np.array([centre, 0.5]), np.array([10**log_width, 1]), np.array([0, 0.25]), np.array([1, 0.75]))
+    points = np.linspace([0, 0], [1, 1], 4001)
     unit, log_jacobians = zoom(points)
     assert unit[[0, -1], 0] == pytest.approx([0, 1], abs=1e-9)
-    assert np.array_equal(unit[:, 1], points[:, 1])
-    assert np.exp(log_jacobians[1:-1]) == pytest.approx(np.gradient(unit[:, 0], points[:, 0])[1:-1], rel=1e-3)
+    assert np.array_equal(unit[:, 1], 0.25 + points[:, 1] / 2)
+    assert 2 * np.exp(log_jacobians[1:-1]) == pytest.approx(np.gradient(unit[:, 0], points[:, 0])[1:-1], rel=1e-3)
 
 
 @given(st.integers(0, 1000))
@@ -77,7 +81,7 @@ def test_the_coherent_score_is_the_best_least_squares_fit_over_phase(seed):
         best = max(best, np.sum((design @ np.linalg.lstsq(design, data.view(float))[0]) ** 2) / 2)
     flat, phases = components.reshape(6, -1), Phases.grid(orders, count)
     power, (whitener, work) = np.empty((1, 2, 2, 4), complex), np.empty((2, 3, count), np.float32)
-    _by_order_difference((flat @ flat.conj().T)[None], phases.orders, power)
+    by_order_difference((flat @ flat.conj().T)[None], phases.orders, power)
     polarisation_whitener(power[0], phases, whitener)
     assert coherent_score(flat @ data.conj(), whitener, phases, work) == pytest.approx(best, rel=0.01)
 
@@ -105,6 +109,38 @@ def test_a_proposal_learns_a_curved_ridge_and_reports_its_true_density():
     weights = np.exp(log_ratios + log_likelihood(points))
     assert weights.mean() == pytest.approx(1, abs=0.02)
     assert effective_size(weights) > 0.5 * len(weights)
+    typical = log_ratios < 0
+    assert proposal.log_ratios(points[typical]) == pytest.approx(log_ratios[typical], abs=1e-3)
+
+
+def test_an_anchor_brings_in_a_needle_at_its_evidence_even_on_a_face():
+    rng, centre = np.random.default_rng(0), np.array([0.3, 0.0])
+    anchored = Anchored(Proposal.prior(2), Mixture(np.ones(1), centre[None], 2e-4 * np.eye(2)[None]))
+    points, log_ratios = anchored.draw(100_000, rng)
+    needle = stats.multivariate_normal(centre, 1e-8).pdf(ndtr(points))
+    assert np.exp(log_ratios).sum() / 100_000 == pytest.approx(1, abs=1e-3)
+    assert np.exp(log_ratios) @ needle / 100_000 == pytest.approx(0.5, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "tolerance"), [("nessai_importance", None), ("nessai_importance", 0.01), ("nessai", None)]
+)
+def test_nessai_alone_integrates_a_narrow_gaussian_under_a_constraint(name, tolerance):
+    sd, centre = 0.02, np.array([0.3, 0.5, 0.6])
+
+    def allowed(points):
+        return points[:, 1] < 0.5
+
+    def log_likelihood(points):
+        return np.where(allowed(points), -((points - centre) ** 2).sum(axis=1) / (2 * sd**2), -np.inf)
+
+    settings, effort = Sampler(name=name, tolerance=tolerance), Effort(100, 0.1, 300)
+    nested = sample(Target(3, log_likelihood, allowed), settings, effort, np.random.default_rng(0))
+    weights = normalised(nested.log_weights)
+    assert effective_size(weights) >= 300
+    expected = np.log((2 * np.pi * sd**2) ** 1.5 / 2)
+    assert nested.log_evidence == pytest.approx(expected, abs=3 * nested.log_evidence_error)
+    assert weights @ nested.log_likelihoods == pytest.approx(-1.5, abs=0.25)
 
 
 @given(st.integers(0, 1000), st.floats(0.3, 2), st.floats(0.1, 0.9))

@@ -13,6 +13,7 @@ from chirpcheck.artifacts.posterior import Posterior
 from chirpcheck.assess.measure.distributions import distributions
 from chirpcheck.assess.measure.estimates import measure
 from chirpcheck.assess.measure.forecast import linear_forecast
+from chirpcheck.assess.measure.missed_mode import checked_against_truth
 from chirpcheck.assess.measure.prior import Model
 from chirpcheck.assess.measure.residuals import residual_statistics
 from chirpcheck.assess.mismatch import allows_for_draws, mismatches_of
@@ -76,7 +77,11 @@ def measure_unit(arm: Arm, unit: Unit, model: Model, root: Path) -> Measurement:
     edge = 1.25 * roll_off(arm.analysis.segment) if unit.stretches else 0.0  # whitening spreads the ends a little
     residual, templates = likelihood.residual(fit), likelihood.templates(fit)
     residuals = residual_statistics(residual, templates, observation, edge, likelihood.noise.segments)
+    diagnostics = posterior.diagnostics
+    if not unit.outside_prior:
+        diagnostics = checked_against_truth(diagnostics, truth, best, likelihood, model)
     found = {
+        "diagnostics": diagnostics,
         "estimates": estimates,
         "sky": sky,
         "residuals": residuals,

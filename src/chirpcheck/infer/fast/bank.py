@@ -12,8 +12,10 @@ from chirpcheck.physics.masses import mass_measures
 
 PROBES = 12
 """Binaries at which the metric is measured."""
-FEWEST, MOST = 60, 5000
+FEWEST, MOST = 60, 3000
 """Bounds on the number of distinct templates. Each stands for a cell of the cube with a match of about 0.87."""
+OVERHANG, MARGIN = 0.08, 1e-3
+"""Draws beyond the cube come back to just inside its faces, where the best fits to glitches lie."""
 
 
 class Bank:
@@ -49,7 +51,8 @@ class Bank:
     def _prior_draws(self, count: int) -> tuple[Real, Real]:
         """Points of the cube that the constraints allow, and their log chirp masses."""
         cube = self._space.cube
-        unit = self._rng.random((int(count / min(np.exp(cube.log_allowed), 1)), len(cube)))
+        unit = self._rng.uniform(-OVERHANG, 1 + OVERHANG, (int(count / min(np.exp(cube.log_allowed), 1)), len(cube)))
+        unit = np.clip(unit, MARGIN, 1 - MARGIN)
         unit = unit[self._space.allows(unit)]
         source = waveform_parameters(self._space.binaries(unit), cube.cosmology)
         return unit, np.log(mass_measures(source["mass_1"], source["mass_2"])["chirp_mass"])

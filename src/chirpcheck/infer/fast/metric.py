@@ -17,7 +17,10 @@ STEP = 1e-5
 
 
 class Metric:
-    """From the leading harmonic, at frequencies that each stand for an equal share of an inspiral's squared SNR."""
+    """From the leading harmonic, at frequencies that each stand for an equal share of an inspiral's squared SNR.
+
+    Binaries are seen face-on and without precession, since the search's free amplitudes absorb most of both.
+    """
 
     def __init__(self, space: SampledSpace, harmonics: Harmonics, observation: Observation) -> None:
         leading = int(np.abs(np.array(harmonics.orders) - 2).argmin())
@@ -32,6 +35,10 @@ class Metric:
     def templates(self, unit: Real) -> Complex:
         """(binary, frequency), whitened and of unit norm; zero where the model has none."""
         source = waveform_parameters(self._space.binaries(unit), self._space.cube.cosmology)
+        source["theta_jn"] = np.zeros(len(unit))
+        for body in "12":
+            aligned = source[f"a_{body}"] * np.cos(source[f"tilt_{body}"])
+            source |= {f"a_{body}": np.abs(aligned), f"tilt_{body}": np.where(aligned < 0, np.pi, 0.0)}
         whitened = np.nan_to_num(self._harmonics(source, self.frequencies)[:, 0, 0]) * self._whitening
         return np.asarray(whitened / np.maximum(np.linalg.norm(whitened, axis=1, keepdims=True), 1e-300))
 
@@ -44,6 +51,7 @@ class Metric:
         steps = np.where(unit < 0.5, STEP, -STEP)
         moved = unit[:, None] + np.vstack([np.zeros(dimensions), np.eye(dimensions)]) * steps[:, None]
         templates = self.templates(moved.reshape(-1, dimensions)).reshape(count, dimensions + 1, -1)
+        templates *= np.exp(-1j * np.angle((templates * templates[:, :1].conj()).sum(axis=2, keepdims=True)))
         with np.errstate(all="ignore"):
             slopes = np.log(templates[:, 1:] / templates[:, :1]) / steps[:, :, None]
         slopes, size = np.where(np.isfinite(slopes), slopes, 0), np.abs(templates[:, :1])

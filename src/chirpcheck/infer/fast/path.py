@@ -12,7 +12,7 @@ from scipy.special import logsumexp
 from chirpcheck.infer.fast.integrator import InaudibleError
 from chirpcheck.infer.fast.peaks import Peak
 from chirpcheck.infer.fast.region_run import PILOT, RegionRun
-from chirpcheck.infer.fast.regions import Region, partition, rivals
+from chirpcheck.infer.fast.regions import Cutter, Region
 from chirpcheck.infer.fast.screening import NEGLIGIBLE, Screening
 from chirpcheck.infer.fast.search import Search
 from chirpcheck.infer.fast.spaces import SampledSpace
@@ -31,7 +31,7 @@ class FastPath:
         space = SampledSpace(problem, harmonics)
         self.search = Search(problem, space, harmonics, problem.exact.noise.gaussian_stand_in())
         self.screening = Screening(self.search)
-        self.whole = Region.whole(len(space.cube), prior_windows(problem))
+        self.cutter = Cutter(Region.whole(len(space.cube), prior_windows(problem)), not harmonics.quadrupole)
         self.runs: dict[Region, RegionRun] = {}
         """Those that could hold weight."""
         self.refinements: list[str] = []
@@ -53,16 +53,27 @@ class FastPath:
 
     @property
     def _log_evidence(self) -> float:
-        return float(logsumexp([-np.inf, *(run.log_evidence for run in self.runs.values())]))
+        return float(logsumexp([-np.inf, *(run.rough.low for run in self.runs.values())]))
+
+    @property
+    def _log_evidence_as_searched(self) -> float:
+        """Less whatever the search missed of the best peak's height, as it may have of the others'."""
+        best = max(self.runs.values(), key=lambda run: run.rough.low)
+        return self._log_evidence - max(best.rough.log_likelihood - max(peak.score for peak in best.peaks), 0)
 
     def _find_every_mode(self) -> None:
         peaks = self.search.peaks()
         kept = self.screening.contenders(peaks)
         for passes_left in reversed(range(PASSES)):
-            self._explore(partition(self.whole, kept))
-            best = max(self.runs.values(), key=lambda run: run.log_evidence).best_sample
+            self._explore(self.cutter.partition(kept))
+            while self._cuts_a_mode():
+                self.cutter = replace(self.cutter, separation=2 * self.cutter.separation)
+                self._explore(self.cutter.partition(kept))
+            best = max(self.runs.values(), key=lambda run: run.rough.low).rough.best
             peaks += self.search.hidden_peaks(next(self.problem.exact.each_template(best)), peaks)
-            missed = self.screening.contenders([peak for peak in peaks if peak not in kept], self._log_evidence)
+            missed = self.screening.contenders(
+                [peak for peak in peaks if peak not in kept], self._log_evidence_as_searched
+            )
             unplaced = [peak for peak in missed if not self._joins_a_run(peak)]
             if not unplaced:
                 break
@@ -71,8 +82,10 @@ class FastPath:
                 break
             self.refinements.append(f"explored again for a peak of SNR {np.linalg.norm(unplaced[0].snrs):.1f}")
             kept = sorted(kept + missed, key=lambda peak: -peak.score - peak.log_volume)
-        crowded = [peak for run in self._started if run.region in self._regions for peak in rivals(run.peaks)]
-        if unresolved := self.screening.contenders(crowded, self._log_evidence + NEGLIGIBLE / 2):
+        crowded = [
+            peak for run in self._started if run.region in self._regions for peak in self.cutter.rivals(run.peaks)
+        ]
+        if unresolved := self.screening.contenders(crowded, self._log_evidence_as_searched + NEGLIGIBLE / 2):
             self._doubt(unresolved)
 
     def _explore(self, regions: dict[Region, list[Peak]]) -> None:
@@ -81,7 +94,7 @@ class FastPath:
         for region, peaks in regions.items():
             if region in earlier and set(peaks) <= set(earlier[region].peaks):
                 self.runs[region] = earlier[region]
-            elif not self.runs or self.screening.contenders(peaks, self._log_evidence):
+            elif not self.runs or self.screening.contenders(peaks, self._log_evidence_as_searched):
                 self._started.append(run := RegionRun(self.search, region, peaks, self.search.fits(region, peaks)))
                 try:
                     if run.explore(self._log_evidence - NEGLIGIBLE):
@@ -90,14 +103,19 @@ class FastPath:
                     continue
         if not self.runs:
             raise InaudibleError("the prior allows no signal that the detectors could hear")
-        floor = self._log_evidence - NEGLIGIBLE - 3  # The evidences are still rough.
-        self.runs = {region: run for region, run in self.runs.items() if run.log_evidence > floor}
+        floor = self._log_evidence - NEGLIGIBLE
+        self.runs = {region: run for region, run in self.runs.items() if run.rough.high > floor}
+
+    def _cuts_a_mode(self) -> bool:
+        """The rest of it would lie in a region that looks for another peak."""
+        floor = self._log_evidence - NEGLIGIBLE / 2
+        return any(run.rough.low > floor and run.is_pressed(self.cutter.whole) for run in self.runs.values())
 
     def _joins_a_run(self, peak: Peak) -> bool:
         """A quiet peak among quiet peaks needs no exploring, only a share of the draws."""
         for run in self.runs.values():
             inside = run.region.holds(np.r_[peak.unit, peak.times][None])[0]
-            if inside and run.peaks[0].exploring_power == 1 and not rivals([run.peaks[0], peak]):
+            if inside and run.peaks[0].exploring_power == 1 and not self.cutter.rivals([run.peaks[0], peak]):
                 run.peaks = [*run.peaks, peak]
                 return True
         return False

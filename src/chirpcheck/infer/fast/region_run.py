@@ -1,9 +1,9 @@
 """The recovery of one region: explore with a nested sampler, anneal, draw by importance sampling, and reweight."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, ndtr
 
 from chirpcheck.artifacts.observation import Observation
 from chirpcheck.infer.fast.binning import Binning
@@ -37,14 +37,26 @@ SPARE = 1.6
 """Spare fast samples make the thinned weights even, which saves exact calls."""
 TIME_MARGIN, MARGIN_SNR, LEAST_MARGIN = 0.02, 12.0, 5e-4
 """Seconds on each side of the samples that stay in the time integral, for a detector that hears this SNR."""
-ANCHORED_SNR = 60.0
-"""Beyond it the search's peaks are too rough to propose from, and annealing has taken over those that matter."""
+OUTRUN, IN_SIGHT = 25.0, 6.0
+"""In tempered log likelihood: a peak so far below the best sample is done with, and one so little above it is found."""
 MOST_DRAWS, MOST_CHECKS = 150, 8
 """Fast and exact calls for each effective sample wanted."""
 PILOT = 100
 """Effective samples that are reweighted first, so that a poor fast likelihood is noticed cheaply."""
 TRIES, MOST_STALLS = 5, 3
 """Batches at one temperature, and the temperatures in a row at which they may all fail before annealing is given up."""
+
+
+@dataclass(frozen=True)
+class Rough:
+    """What exploration tells of a region."""
+
+    low: float
+    high: float
+    """Bounds on its log evidence."""
+    best: Columns
+    log_likelihood: float
+    """Its best sample, and that one's exact log likelihood ratio."""
 
 
 class RegionRun:
@@ -64,6 +76,7 @@ class RegionRun:
         self.refinements: list[str] = []
         self.flags: list[str] = []
         self._check: ExactCheck | None = None
+        self._anchors: list[Peak] = []
 
     def explore(self, floor: float = -np.inf) -> bool:
         """Nested sampling, then annealing. Stops, with False, once the log evidence cannot reach `floor`."""
@@ -80,19 +93,27 @@ class RegionRun:
         nodes[:] = self.rng.standard_normal(nodes.shape)
         size = max(1000, 200 * len(cube), 100 * nodes.shape[1])
         self.sampler = ImportanceSampler(self._batch, explored, cube, Style(size), self.rng)
-        return self._anneal(floor)
+        reached = self._anneal(floor)
+        self.rough = self._measure()
+        return reached
 
-    @property
-    def log_evidence(self) -> float:
-        """Of the untempered likelihood. From a tempered batch it is Jensen's lower bound."""
+    def _measure(self) -> Rough:
+        """The latest batch's evidence, carried to the true likelihood by a few exact calls, which undo any offset."""
         latest = self.sampler.recent[-1]
-        mean = normalised(latest.log_weights) @ latest.samples["log_likelihood"]
-        return float(latest.log_evidence + (1 / latest.power - 1) * mean - self.space.cube.log_allowed)
+        fast, weights = latest.samples["log_likelihood"], normalised(latest.log_weights)
+        rows = np.r_[fast.argmax(), resample(weights, 4, self.rng)]
+        exact = self.problem.exact.log_likelihood_ratios(take(latest.samples, rows))
+        offset = np.median(exact - fast[rows] / latest.power)
+        tempered = latest.log_evidence + offset - self.space.cube.log_allowed
+        remaining = 1 / latest.power - 1
+        # By Jensen's inequality the mean likelihood gives a lower bound. The best sample may be short of the maximum.
+        low, high = tempered + remaining * (weights @ fast), tempered + remaining * (fast.max() + 5) + 2
+        return Rough(float(low), float(high), take(latest.samples, rows[:1]), float(exact[0]))
 
-    @property
-    def best_sample(self) -> Columns:
-        samples = self.sampler.recent[-1].samples
-        return take(samples, [samples["log_likelihood"].argmax()])
+    def is_pressed(self, whole: Region) -> bool:
+        latest = self.sampler.recent[-1]
+        places = np.hstack([ndtr(latest.scores[:, : whole.dimensions]), arrival_times(self.problem, latest.samples)])
+        return self.region.is_pressed(places, normalised(latest.log_weights), whole)
 
     def solve(self, wanted: float) -> Solution:
         """At least so many effective samples. A later call goes on from an earlier one."""
@@ -125,21 +146,25 @@ class RegionRun:
         filters = Filters(self.problem, binning, binning.spectrum(source), windows, scale * self.snrs)
         return FastLikelihood(filters, scale * self.snr, power)
 
-    def _anchors(self, power: float) -> list[Peak]:
-        """The peaks that the proposal, the binning and the windows must keep in sight. One loud peak needs no help."""
-        alone = len(self.peaks) == 1 and self.peaks[0].is_loud
-        return [] if alone or np.sqrt(power) * self.snr > ANCHORED_SNR else self.peaks
+    def _choose_anchors(self, power: float) -> list[Peak]:
+        """The peaks that the proposal, the binning and the windows must keep in sight.
+
+        A narrow peak can hold no weight while the likelihood is tempered, and all of it in the end.
+        """
+        latest = self.sampler.recent[-1]
+        best = latest.samples["log_likelihood"].max() / latest.power
+        anchors = [peak for peak in self.peaks if power * (best - peak.score) < OUTRUN]
+        found = len(anchors) == 1 and anchors[0].is_loud and power * (anchors[0].score - best) < IN_SIGHT
+        return [] if found else anchors
 
     def _batch(self, proposal: Proposal, size: int, power: float) -> Batch:
-        anchors = self._anchors(power)
-        return self.integrator.batch(
-            Anchored(proposal, laplace_mixture(anchors, power)) if anchors else proposal, size, power
-        )
+        anchored = Anchored(proposal, laplace_mixture(self._anchors, power)) if self._anchors else proposal
+        return self.integrator.batch(anchored, size, power)
 
     def _anneal(self, floor: float) -> bool:
         """Cool to within a step of the true likelihood, waiting at each step until the proposal has caught up."""
         stalls, enough = 0, 15 * len(self.space.cube)
-        while self._upper_bound() >= floor:
+        while floor == -np.inf or self._measure().high >= floor:
             if (power := POWER_STEP * self.integrator.likelihood.power) >= 1:
                 return True
             if stalls == MOST_STALLS:
@@ -149,12 +174,6 @@ class RegionRun:
             caught_up = any(self.sampler.draw(power).ess > enough for _ in range(TRIES))
             stalls = 0 if caught_up or self.sampler.recent[-1].ess > enough / 5 else stalls + 1
         return False
-
-    def _upper_bound(self) -> float:
-        """Z <= Z(power) max(L)^(1 - power). The best sample is allowed to be short of the maximum, and Z(power) low."""
-        latest = self.sampler.recent[-1]
-        highest = (latest.samples["log_likelihood"].max() + 5) / latest.power
-        return float(latest.log_evidence + 2 + (1 - latest.power) * highest - self.space.cube.log_allowed)
 
     def _sample(self) -> Nested:
         integrator, cube, best, refine = self.integrator, self.space.cube, self.peaks[0], self.settings.refine
@@ -189,7 +208,8 @@ class RegionRun:
 
     def _focus(self, tightness: float = 1.0, power: float = 1.0) -> None:
         """Build the likelihood again round the posterior, where fewer nodes and times give more accuracy."""
-        latest, exact, anchors = self.sampler.recent[-1], self.problem.exact, self._anchors(power)
+        self._anchors = anchors = self._choose_anchors(power)
+        latest, exact = self.sampler.recent[-1], self.problem.exact
         samples, weights = latest.samples, flattened(latest.log_weights, 50)[0]
         rows = np.r_[samples["log_likelihood"].argmax(), resample(weights, 2 * COVER, self.rng)]
         cover, observation = take(samples, rows), exact.observation

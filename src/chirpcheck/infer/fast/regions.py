@@ -16,9 +16,13 @@ from chirpcheck.numerics.arrays import Real
 MOST_REGIONS = 8
 ALIKE = 0.7
 """Peaks with a better match over the network have much the same sky."""
+SAME_RATIOS = 0.95
+"""The cosine between two peaks' SNRs in the detectors, above which they may be fits to the same thing."""
 HEARD_SNR = 5.5
-HEARD_SECONDS, UNHEARD_SECONDS = 0.002, 0.02
+HEARD_SECONDS, UNHEARD_SECONDS = 0.004, 0.02
 """How well a peak fixes the arrival time at a detector that hears it, and at one that does not."""
+PRESSING = 0.015
+"""A Gaussian that is cut two widths from its centre has this weight within a quarter of a width of the cut."""
 
 
 @dataclass(frozen=True)
@@ -46,31 +50,57 @@ class Region:
         size = points.shape[1]
         return np.asarray(((points >= self.low[:size]) & (points <= self.high[:size])).all(axis=1))
 
+    def is_pressed(self, places: Real, weights: Real, whole: "Region") -> bool:
+        """Whether these samples crowd against a cut, and so belong to a mode that goes on beyond it."""
+        reach = np.sqrt(weights @ (places - weights @ places) ** 2) / 4
+        near_low = (places < self.low + reach) & np.not_equal(self.low, whole.low)
+        near_high = (places > self.high - reach) & np.not_equal(self.high, whole.high)
+        return bool(weights @ (near_low | near_high).any(axis=1) > PRESSING)
+
     def cut(self, axis: int, at: float) -> tuple[Self, Self]:
         low, high = ((*ends[:axis], at, *ends[axis + 1 :]) for ends in (self.low, self.high))
         return type(self)(self.low, high, self.dimensions), type(self)(low, self.high, self.dimensions)
 
 
-def rivals(peaks: list[Peak]) -> list[Peak]:
-    """Those that cannot share a region with the first."""
-    first, *others = peaks
-    return [peak for peak in others if (first.is_loud or peak.is_loud) and match(first.signal, peak.signal) < ALIKE]
+@dataclass(frozen=True)
+class Cutter:
+    whole: Region
+    free_amplitudes: bool
+    """The search fits several components, so templates that are nothing alike can fit one and the same signal."""
+    separation: float = 2.5
+    """Widths that a cut keeps from the peaks on both sides. Nearer peaks share a region."""
 
+    def rivals(self, peaks: list[Peak]) -> list[Peak]:
+        """Those that should not share a region with the first."""
+        return [peak for peak in peaks[1:] if self._cut_between(peaks[0], peak)]
 
-def partition(whole: Region, peaks: list[Peak]) -> dict[Region, list[Peak]]:
-    """The regions, and the peaks of each, keep the order of `peaks`. The earliest rivals are parted first."""
-    regions = {whole: peaks}
-    while len(regions) < MOST_REGIONS:
-        contested = [(region, found[0]) for region, own in regions.items() if (found := rivals(own))]
-        if not contested:
-            break
-        region, rival = min(contested, key=lambda pair: peaks.index(pair[1]))
-        own = regions.pop(region)
-        axis, at = _best_cut(own[0], rival)
-        below, above = region.cut(axis, at)
-        regions[below] = [peak for peak in own if _place(peak)[axis] < at]
-        regions[above] = [peak for peak in own if _place(peak)[axis] >= at]
-    return dict(sorted(regions.items(), key=lambda item: peaks.index(item[1][0])))
+    def partition(self, peaks: list[Peak]) -> dict[Region, list[Peak]]:
+        """The regions, and the peaks of each, keep the order of `peaks`. The earliest rivals are parted first."""
+        regions = {self.whole: peaks}
+        while len(regions) < MOST_REGIONS:
+            contested = [(region, found[0]) for region, own in regions.items() if (found := self.rivals(own))]
+            if not contested:
+                break
+            region, rival = min(contested, key=lambda pair: peaks.index(pair[1]))
+            own = regions.pop(region)
+            ((axis, at),) = self._cut_between(own[0], rival)
+            below, above = region.cut(axis, at)
+            regions[below] = [peak for peak in own if _place(peak)[axis] < at]
+            regions[above] = [peak for peak in own if _place(peak)[axis] >= at]
+        return dict(sorted(regions.items(), key=lambda item: peaks.index(item[1][0])))
+
+    def _cut_between(self, first: Peak, second: Peak) -> list[tuple[int, float]]:
+        """None or one: across the coordinate in which the two are most widths apart."""
+        if not (first.is_loud or second.is_loud) or match(first.signal, second.signal) > ALIKE:
+            return []
+        gaps, widths = _place(second) - _place(first), _widths(first) + _widths(second)
+        apart = np.abs(gaps / widths)
+        if self.free_amplitudes and first.snrs @ second.snrs > SAME_RATIOS * 2 * np.sqrt(first.score * second.score):
+            apart[: self.whole.dimensions] = 0
+        if apart[axis := int(apart.argmax())] < self.separation:
+            return []
+        share = _widths(first)[axis] / widths[axis]
+        return [(axis, float(_place(first)[axis] + np.clip(share, 0.1, 0.9) * gaps[axis]))]
 
 
 def _place(peak: Peak) -> Real:
@@ -80,11 +110,3 @@ def _place(peak: Peak) -> Real:
 def _widths(peak: Peak) -> Real:
     spreads = np.sqrt(np.diag(peak.covariance(peak.exploring_power)))
     return np.r_[spreads, np.where(peak.snrs > HEARD_SNR, HEARD_SECONDS, UNHEARD_SECONDS)]
-
-
-def _best_cut(first: Peak, second: Peak) -> tuple[int, float]:
-    """Across the coordinate in which the two are most widths apart, at as many of its own widths from each."""
-    gaps, widths = _place(second) - _place(first), _widths(first) + _widths(second)
-    axis = int(np.abs(gaps / widths).argmax())
-    share = np.clip(_widths(first)[axis] / widths[axis], 0.25, 0.75)
-    return axis, float(_place(first)[axis] + share * gaps[axis])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chirpcheck.artifacts.observation import Observation
-from chirpcheck.infer.fast.bank import Bank
+from chirpcheck.infer.fast.bank import MARGIN, Bank
 from chirpcheck.infer.fast.binning import Binning
 from chirpcheck.infer.fast.filters import Filtered, Filters
 from chirpcheck.infer.fast.metric import Metric
@@ -43,7 +43,7 @@ class Effort:
     """From the best ranges of mass, and as many from the best times."""
 
 
-SEARCH, GUARD = Effort(6, 5, 2), Effort(4, 2, 1)
+SEARCH, GUARD = Effort(12, 6, 2), Effort(8, 3, 1)
 
 
 class Search:
@@ -115,7 +115,7 @@ class Search:
     ) -> list[Peak]:
         """One detector's seeds climb its own score first, which another's glitch cannot lead astray."""
         peaks = self._round(unit, self.metric(unit), anchors, bins, weights)
-        for finalists in (12, 6, 3):
+        for finalists in (14, 8, 4, 2):
             peaks = distinct(peaks, known or [])
             climbing, resting = peaks[:finalists], peaks[finalists:]
             if not climbing:
@@ -155,7 +155,7 @@ class Search:
             curvatures[:, None] / mismatch**2 + reach**-2
         )
         moves[:, 0] = 0
-        trials = np.clip(unit[:, None] + moves @ axes.transpose(0, 2, 1), 1e-3, 1 - 1e-3)
+        trials = np.clip(unit[:, None] + moves @ axes.transpose(0, 2, 1), MARGIN, 1 - MARGIN)
         allowed = self.space.allows(trials.reshape(-1, unit.shape[1])).reshape(shape)
         return np.where(allowed, trials, unit[:, None])
 

@@ -63,7 +63,11 @@ class Pool:
         problem = filters.problem
         self.scores, log_ratios = proposal.draw(size, problem.rng)
         unit, priors = ndtr(self.scores), problem.priors
-        if len(filters.binning.harmonics.orders) == 1 and is_periodic(priors["psi"], np.pi) and not priors["phase"].is_fixed:
+        if (
+            len(filters.binning.harmonics.orders) == 1
+            and is_periodic(priors["psi"], np.pi)
+            and not priors["phase"].is_fixed
+        ):
             # A quarter turn of psi only flips the sign, which phase undoes. So the proposal learns one twin of two.
             unit[:, cube.names.index("psi")] += problem.rng.integers(2, size=size)
             unit[:, cube.names.index("psi")] /= 2

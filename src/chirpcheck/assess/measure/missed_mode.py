@@ -1,0 +1,67 @@
+"""Whether the truth shows that the sampler missed a mode.
+
+This only ever flags. A repair that just the unlucky truths got would bias every rank.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.stats import chi2
+
+from chirpcheck.artifacts.posterior import Diagnostics
+from chirpcheck.assess.measure.prior import Model
+from chirpcheck.assess.parameters import LIKELIHOOD
+from chirpcheck.infer.likelihood.exact import ExactLikelihood
+
+FALSE_ALARM = 1e-4
+NOT_GAUSSIAN = 3.0
+"""More log likelihood that is allowed, since a posterior's peak may be sharper than a Gaussian's."""
+LEAST_SHARE = 0.05
+STEP = 1e-6
+"""Of the finite differences, as a share of the prior."""
+
+
+def allowance(dimensions: int, ess: float) -> float:
+    """How far the best of `ess` samples may be below the peak: the least of so many draws of chi-squared / 2."""
+    return float(chi2.ppf(-np.expm1(np.log(FALSE_ALARM) / ess), max(dimensions, 1)) / 2 + NOT_GAUSSIAN)
+
+
+def log_volume(point: Mapping[str, float], likelihood: ExactLikelihood, model: Model) -> float:
+    """The share of the prior that a mode round `point` fills, from the Fisher matrix."""
+    here, slopes = likelihood.templates(point), []
+    for name in model.free:
+        prior, spread = model.priors[name], np.std(model.draws[name])
+        # A density of 0 or infinity at the point itself, as face-on or at zero spin, says nothing of its surroundings.
+        width = 1 / np.clip(np.nan_to_num(prior.prob(point[name])), 1 / (30 * spread), 10 / spread)
+        step = max(STEP * width, 4 * np.spacing(abs(point[name])))
+        moved = point[name] + (step if point[name] + step <= prior.maximum else -step)
+        change = likelihood.templates({**point, name: moved}) - here
+        slopes.append((change * likelihood.noise.whitening).ravel() * width / (moved - point[name]))
+    jacobian = np.nan_to_num(np.reshape(slopes, (len(slopes), here.size)))
+    curvatures = np.linalg.eigvalsh((jacobian @ jacobian.conj().T).real)
+    return float(-np.log1p(np.maximum(curvatures, 0) / (2 * np.pi)).sum() / 2)
+
+
+def checked_against_truth(
+    diagnostics: Diagnostics,
+    truth: Mapping[str, float],
+    best: Mapping[str, float],
+    likelihood: ExactLikelihood,
+    model: Model,
+) -> Diagnostics:
+    """Flagged if the truth, which must be in the prior, is likelier than the `best` sample by more than chance allows.
+
+    Its mode must also be wide enough to matter: a quiet signal's can be the highest and still hold no weight.
+    """
+    excess = truth.get(LIKELIHOOD, -np.inf) - best[LIKELIHOOD]
+    if excess <= allowance(len(diagnostics.sampled), max(diagnostics.ess or 1, 1)):
+        return diagnostics
+    found = diagnostics.log_bayes_factor
+    if found is None:
+        found = best[LIKELIHOOD] + log_volume(model.point(best), likelihood, model)
+    if truth[LIKELIHOOD] + log_volume(model.point(truth), likelihood, model) < found + np.log(LEAST_SHARE):
+        return diagnostics
+    flag = f"the sampler missed a mode: the truth's log likelihood is {excess:.1f} above the best sample's"
+    return diagnostics.model_copy(
+        update={"status": "flagged", "missed_mode": True, "flags": (*diagnostics.flags, flag)}
+    )

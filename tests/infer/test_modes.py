@@ -1,0 +1,113 @@
+"""Every mode at its evidence: a signal beside a glitch, the guard, and the regions."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logsumexp
+
+from chirpcheck.infer.fast import path, regions
+from chirpcheck.infer.fast.peaks import Peak
+from chirpcheck.infer.fast.regions import Cutter, Region
+from chirpcheck.infer.fast.search import Search
+
+TRUTH = {"chirp_mass": 20, "mass_ratio": 0.7, "chi_1": 0.1, "chi_2": 0, "theta_jn": 0.6}
+TIE = 16.0
+"""The SNR at which the signal and the blip have like evidences."""
+
+
+@pytest.fixture
+def beside_a_blip(event):
+    def make(snr, blip=28, **prior):
+        glitch = {"kind": "blip", "detector": "L1", "snr": blip, "offset": 0.07}
+        prior = {"chirp_mass": "Uniform(15, 100)", "mass_ratio": "Uniform(0.125, 1)"} | prior
+        return event(snr=snr, truth=TRUTH, prior=prior, noise=1, glitches=[glitch])
+
+    return make
+
+
+def signal_weight(posterior):
+    return posterior.samples["weight"][posterior.samples["chirp_mass"] < 25].sum()
+
+
+def test_a_signal_and_a_glitch_that_nearly_tie_each_get_their_evidence(beside_a_blip):
+    snr = TIE
+    halves = [
+        beside_a_blip(snr, geocent_time=f"Uniform({low}, {high})").recover().diagnostics.log_bayes_factor
+        + np.log((high - low) / 0.2)
+        for low, high in [(-0.1, 0.03), (0.03, 0.1)]
+    ]
+    share = np.exp(halves[0] - logsumexp(halves))
+    assert 0.05 < share < 0.95
+    for seed in range(2):
+        posterior = beside_a_blip(snr).recover(seed)
+        assert posterior.diagnostics.status == "ok"
+        assert posterior.diagnostics.log_bayes_factor == pytest.approx(logsumexp(halves), abs=0.25)
+        assert signal_weight(posterior) == pytest.approx(share, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_signal_is_not_lost_beside_a_glitch_that_is_easier_to_find(beside_a_blip, seed):
+    posterior = beside_a_blip(20).recover(seed)
+    assert posterior.diagnostics.status == "ok"
+    assert signal_weight(posterior) > 0.99
+
+
+@pytest.fixture
+def blind_search(monkeypatch):
+    """The first search sees only the glitch."""
+    peaks = Search.peaks
+    monkeypatch.setattr(Search, "peaks", lambda self: [peak for peak in peaks(self) if peak.times[1] > 0.15])
+
+
+def test_the_guard_finds_what_the_search_missed(beside_a_blip, blind_search):
+    posterior = beside_a_blip(20).recover()
+    assert posterior.diagnostics.status == "ok"
+    assert posterior.diagnostics.refinements[0].startswith("explored again for a peak")
+    assert signal_weight(posterior) > 0.99
+
+
+@pytest.mark.parametrize(("module", "limit"), [(path, "PASSES"), (regions, "MOST_REGIONS")])
+def test_a_peak_that_cannot_be_followed_up_flags_the_recovery(beside_a_blip, blind_search, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 1)
+    diagnostics = beside_a_blip(TIE).recover().diagnostics
+    assert diagnostics.status == "flagged"
+    assert "neither recovered nor ruled out" in diagnostics.flags[0]
+
+
+def test_a_glitch_that_the_prior_cannot_reach_hides_nothing(event):
+    """It is far the highest peak, but the prior's one place in the sky needs a signal in both detectors."""
+    glitch = {"kind": "blip", "detector": "L1", "snr": 60, "offset": 0.112}
+    known = ("ra", "dec", "psi", "theta_jn")
+    plain, glitched = (event(known=known, glitches=glitches).recover() for glitches in ([], [glitch]))
+    assert glitched.diagnostics.status == "ok"
+    assert glitched.diagnostics.log_bayes_factor == pytest.approx(plain.diagnostics.log_bayes_factor, abs=1)
+
+
+def test_a_cut_through_a_mode_is_taken_back(event, monkeypatch):
+    made = event()
+    whole, partition = made.recover().diagnostics, Cutter.partition
+
+    def halved(self, peaks):
+        if self.separation > Cutter.separation:
+            return partition(self, peaks)
+        return {self.whole.cut(2, peaks[0].unit[2])[0]: peaks}
+
+    monkeypatch.setattr(Cutter, "partition", halved)
+    assert made.recover().diagnostics.log_bayes_factor == pytest.approx(whole.log_bayes_factor, abs=0.2)
+
+
+@given(st.integers(0, 1000), st.integers(1, 12), st.booleans())
+def test_regions_tile_the_prior_and_hold_their_peaks(seed, count, free_amplitudes):
+    rng = np.random.default_rng(seed)
+    signals = np.exp(2j * np.pi * rng.random((count, 2, 50))) / 10
+    peaks = [
+        Peak(rng.random(3), 300 * rng.random(2), 0.2 * rng.random(2), 10 ** rng.uniform(-2, 3, 3), np.eye(3), signal)
+        for signal in signals
+    ]
+    parts = Cutter(Region.whole(3, np.array([[0, 0.2], [0, 0.2]])), free_amplitudes).partition(peaks)
+    points = rng.random((500, 5)) * [1, 1, 1, 0.2, 0.2]
+    assert (sum(region.holds(points).astype(int) for region in parts) == 1).all()
+    assert sum(map(len, parts.values())) == count
+    for region, own in parts.items():
+        assert region.holds(np.array([np.r_[peak.unit, peak.times] for peak in own])).all()
