@@ -12,7 +12,7 @@ from chirpcheck.infer.fast.regions import Cutter, Region
 from chirpcheck.infer.fast.search import Search
 
 TRUTH = {"chirp_mass": 20, "mass_ratio": 0.7, "chi_1": 0.1, "chi_2": 0, "theta_jn": 0.6}
-TIE = 16.0
+TIE = 18.65
 """The SNR at which the signal and the blip have like evidences."""
 
 
@@ -61,10 +61,10 @@ def blind_search(monkeypatch):
 
 
 def test_the_guard_finds_what_the_search_missed(beside_a_blip, blind_search):
-    posterior = beside_a_blip(20).recover()
+    posterior = beside_a_blip(TIE).recover()
     assert posterior.diagnostics.status == "ok"
     assert posterior.diagnostics.refinements[0].startswith("explored again for a peak")
-    assert signal_weight(posterior) > 0.99
+    assert 0.05 < signal_weight(posterior) < 0.95
 
 
 @pytest.mark.parametrize(("module", "limit"), [(path, "PASSES"), (regions, "MOST_REGIONS")])
@@ -79,9 +79,12 @@ def test_a_glitch_that_the_prior_cannot_reach_hides_nothing(event):
     """It is far the highest peak, but the prior's one place in the sky needs a signal in both detectors."""
     glitch = {"kind": "blip", "detector": "L1", "snr": 60, "offset": 0.112}
     known = ("ra", "dec", "psi", "theta_jn")
-    plain, glitched = (event(known=known, glitches=glitches).recover() for glitches in ([], [glitch]))
-    assert glitched.diagnostics.status == "ok"
-    assert glitched.diagnostics.log_bayes_factor == pytest.approx(plain.diagnostics.log_bayes_factor, abs=1)
+    whole, part = (
+        event(known=known, glitches=[glitch], prior={"geocent_time": f"Uniform(-0.1, {end})"}).recover().diagnostics
+        for end in (0.1, 0.02)
+    )
+    assert whole.status == "ok"
+    assert whole.log_bayes_factor == pytest.approx(part.log_bayes_factor + np.log(0.6), abs=0.25)
 
 
 def test_a_cut_through_a_mode_is_taken_back(event, monkeypatch):

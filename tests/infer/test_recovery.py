@@ -129,7 +129,14 @@ def test_a_quiet_light_binary_is_found_in_a_wide_prior(event):
     made = event(snr=10, truth=truth, prior=prior, known=(*ORIENTATION, *INTRINSIC), segment={"duration": 32})
     mean, sd = moments(made.recover(), "chirp_mass")
     assert mean == pytest.approx(4, abs=sd / 3)
-    assert sd < 1e-3
+    # The width by quadrature over mass and time, where phase and a prior of D^2 leave exp(rho^2 / 2) / rho^5.
+    masses, whitening, weights = 4 + np.linspace(-0.006, 0.006, 41), made.exact.noise.whitening, []
+    for mass in masses:
+        template = made.exact.templates(made.truth | {"chirp_mass": mass}) * whitening
+        product = (made.observation.strain * whitening * template.conj()).sum(axis=0) / np.linalg.norm(template)
+        rho = np.abs(np.fft.fft(product, 2**16)).clip(3)
+        weights.append(np.sum(np.exp(rho**2 / 2) / rho**5))
+    assert sd == pytest.approx(np.sqrt(np.average((masses - 4) ** 2, weights=weights)), rel=4 / np.sqrt(2 * 300))
 
 
 def test_a_mode_that_exploration_lost_is_found_from_its_mirror_image(event):

@@ -32,7 +32,8 @@ def log_volume(point: Mapping[str, float], likelihood: ExactLikelihood, model: M
     for name in model.free:
         prior, spread = model.priors[name], np.std(model.draws[name])
         # A density of 0 or infinity at the point itself, as face-on or at zero spin, says nothing of its surroundings.
-        width = 1 / np.clip(np.nan_to_num(prior.prob(point[name])), 1 / (30 * spread), 10 / spread)
+        nearby = np.nan_to_num(prior.prob(point[name] + spread * np.array([-0.05, 0.05])))
+        width = 1 / max(nearby.max(), 1e-6 / spread)
         step = max(STEP * width, 4 * np.spacing(abs(point[name])))
         moved = point[name] + (step if point[name] + step <= prior.maximum else -step)
         change = likelihood.templates({**point, name: moved}) - here

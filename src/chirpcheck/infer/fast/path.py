@@ -70,7 +70,7 @@ class FastPath:
                 self.cutter = replace(self.cutter, separation=2 * self.cutter.separation)
                 self._explore(self.cutter.partition(kept))
             best = max(self.runs.values(), key=lambda run: run.rough.low).rough.best
-            peaks += self.search.hidden_peaks(next(self.problem.exact.each_template(best)), peaks)
+            peaks += self.search.hidden_peaks(self.problem.exact.measure(np.copy, best)[0], peaks)
             missed = self.screening.contenders(
                 [peak for peak in peaks if peak not in kept], self._log_evidence_as_searched
             )

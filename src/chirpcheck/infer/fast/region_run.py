@@ -77,6 +77,7 @@ class RegionRun:
         self.flags: list[str] = []
         self._check: ExactCheck | None = None
         self._anchors: list[Peak] = []
+        self._tightness = 1.0
 
     def explore(self, floor: float = -np.inf) -> bool:
         """Nested sampling, then annealing. Stops, with False, once the log evidence cannot reach `floor`."""
@@ -123,13 +124,17 @@ class RegionRun:
             return self._solution(check.run(1.3 * wanted), self._nested.log_evidence, self._nested.log_evidence_error)
         while True:
             if self._check is None:
-                self._focus(tightness=4.0 ** -len(self.refinements))
+                self._focus(self._tightness)
                 self._check, self._limit = ExactCheck(self.problem), self.sampler.drawn + self._budget
             check, may_rebuild = self._check, len(self.refinements) < ATTEMPTS - 1 and not self.flags
             checked = self._converge(check, wanted, GOOD_EFFICIENCY if may_rebuild else POOR_EFFICIENCY / 2)
-            if checked.exact_efficiency >= GOOD_EFFICIENCY or not may_rebuild:
+            if may_rebuild and checked.exact_efficiency < GOOD_EFFICIENCY:
+                self.refinements.append(f"rebuilt the binning at an exact efficiency of {checked.exact_efficiency:.2f}")
+                self._tightness /= 4
+            elif may_rebuild and checked.effective_points < STARVED_POINTS and checked.ess >= wanted:
+                self.refinements.append(f"drew again at {int(checked.effective_points)} effective points in the sum")
+            else:
                 return self._solution(checked, check.draws.log_evidence, checked.ess**-0.5)
-            self.refinements.append(f"rebuilt the binning at an exact efficiency of {checked.exact_efficiency:.2f}")
             self._check = None
 
     @property
@@ -171,7 +176,7 @@ class RegionRun:
                 self.flags.append(f"annealing stalled at an SNR of {self.snr * np.sqrt(power):.0f}, of {self.snr:.0f}")
                 return True
             self._focus(power=power)
-            caught_up = any(self.sampler.draw(power).ess > enough for _ in range(TRIES))
+            caught_up = any(_has_caught_up(self.sampler.draw(power), enough) for _ in range(TRIES))
             stalls = 0 if caught_up or self.sampler.recent[-1].ess > enough / 5 else stalls + 1
         return False
 
@@ -265,6 +270,12 @@ class RegionRun:
             flags,
             importance_sampled=self.settings.refine,
         )
+
+
+def _has_caught_up(batch: Batch, enough: float) -> bool:
+    """Both proposals must have: that of the binaries, and that of the sky."""
+    points = normalised(batch.log_weights) @ batch.samples["effective_points"]
+    return bool(batch.ess > enough and points > STARVED_POINTS)
 
 
 def _significant_points(points: Real, log_weights: Real) -> tuple[Real, Real]:
