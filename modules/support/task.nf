@@ -33,6 +33,10 @@ def sizeArrays() {
     }
 }
 
+def quoted(text) {
+    return "'" + text.replace("'", "'\\''") + "'"
+}
+
 // Belongs to one results folder, and outlives a run, so that the next finds the recoveries that this one finished.
 def keptFolder() {
     return workflow.workDir.resolve("kept-${file(params.outdir.toString(), glob: false).toUriString().md5()}")
@@ -112,5 +116,9 @@ def python(task, batch = null) {
         settings += [CPUS: task.cpus, UNIT_SECONDS: hangSeconds(batch), KEPT: shared.KEPT, JOURNAL: shared.JOURNALS?.resolve(batch.name)]
     }
     def assignments = settings.findAll { _name, value -> value != null }.collect { name, value -> "CHIRPCHECK_${name}=${value}" }
-    return "${assignments.join(' ')} python -IB source/bin/enter.py"
+    // A pool or a cloud hands a task none of the environment, and these settings change the last bits of its results.
+    def limits = params.setup.cpu_settings
+        .findAll { name -> System.getenv(name) != null }
+        .collect { name -> "${name}=${quoted(System.getenv(name))}" }
+    return "${(limits + assignments).join(' ')} python -IB source/bin/enter.py"
 }

@@ -157,3 +157,13 @@ def test_random_runs_edits_kills_exports_and_cleaning(desk, closed_form, start, 
         kept = desk.check(query)
         print(event, kept, "summary at the top:", (folder / "summary.json").exists())
     assert find_run(folder).folder == folder
+
+
+@pytest.mark.slow
+def test_a_growing_campaign_keeps_each_look(desk, closed_form, chirpcheck, succeeds, query):
+    text = (desk.folder / "campaign.yaml").read_text().replace("amplitude: 1.1", "amplitude: 1.012")
+    desk.write("campaign.yaml", f"{text}until: {{settled: true, most: 4}}\n")
+    environment = {"PYTHONPATH": str(closed_form / "src")}
+    output = succeeds(chirpcheck("run", "campaign.yaml", "--outdir", ".", cwd=desk.folder, env=environment))
+    assert ("Not settled yet" in output, desk.check(query)) == (True, [1, 2])
+    assert query(desk.folder, "SELECT count(*) FROM history.recoveries GROUP BY run ORDER BY run") == [(4,), (8,)]
