@@ -18,6 +18,7 @@ from chirpcheck.campaign.load import load_campaign
 from chirpcheck.errors import reported
 from chirpcheck.planning.batches import START_UP_SECONDS, missing_work
 from chirpcheck.planning.build import build_plan
+from chirpcheck.planning.footprint import footprint
 
 PIPELINE_SECONDS = 20.0  # Nextflow, PLAN, SUMMARISE, REPORT and RECORD, for a small campaign
 
@@ -30,7 +31,14 @@ def show(campaign: Path, forecast: bool, console: Console) -> None:
             if unit.selected:
                 units[unit.arm].append(unit)
         console.print(_arms_table(plan, units))
-        for line in (*_methods(plan), *_notes(plan), _total(plan), *_size(plan, units), *_untested(plan)):
+        for line in (
+            *_methods(plan),
+            *_notes(plan),
+            _total(plan),
+            footprint(plan),
+            *_size(plan, units),
+            *_untested(plan),
+        ):
             console.print(Text(line))
         if forecast:
             from chirpcheck.planning.forecast import forecast as outlook

@@ -1,17 +1,18 @@
 """SUMMARISE: the measurements of a whole campaign as tables, verdicts and diagnoses."""
 
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
+from chirpcheck.artifacts.measured import Measured
 from chirpcheck.artifacts.measurement import Measurement
-from chirpcheck.artifacts.paths import PLAN, measurement_path, posterior_path
+from chirpcheck.artifacts.paths import PLAN, posterior_path
 from chirpcheck.artifacts.plan import Plan, Unit
 from chirpcheck.artifacts.record import RECORDS, TaskRecord
 from chirpcheck.assess.assessment import Assessment, assess
 from chirpcheck.assess.catalogue.tables import catalogue_tables
 from chirpcheck.assess.design import design_of
 from chirpcheck.assess.frame import Outcome, frame_of
+from chirpcheck.assess.verdicts.catalogue_findings import catalogue_findings
 from chirpcheck.store.compare.fingerprint import fingerprint
 
 
@@ -20,20 +21,20 @@ def run(root: Path) -> None:
     assessment = assess_folder(plan, root)
     assessment.write_tables(root)
     identity = {"seed": plan.campaign.seed, "source_digests": plan.source_digests, "lock_digest": plan.lock_digest}
-    assessment.write_summary(root, **identity, fingerprint=fingerprint(root))
+    assessment.write_summary(root, **identity, fingerprint=fingerprint(root, plan))
 
 
 def assess_folder(plan: Plan, root: Path) -> Assessment:
     design, units = design_of(plan), defaultdict(list)
     for unit in sorted(plan.units, key=lambda unit: (unit.injection, unit.repeat)):
         units[unit.arm].append(unit)
-    any_failed = any(
-        unit.selected and not (root / measurement_path(unit.measurement_key)).exists() for unit in plan.units
-    )
+    measured = Measured(root)
+    any_failed = any(unit.selected and unit.measurement_key not in measured for unit in plan.units)
     errors = _errors(root) if any_failed else {}
-    frames = [frame_of(arm, (_outcome(unit, root, errors) for unit in units[arm.name])) for arm in design.arms]
+    frames = [frame_of(arm, (_outcome(unit, measured, errors) for unit in units[arm.name])) for arm in design.arms]
     found = assess(design, frames)
-    return replace(found, tables=found.tables | catalogue_tables(plan, design, found.tables["recoveries"], root))
+    tables = found.tables | catalogue_tables(plan, design, found.tables["recoveries"], root)
+    return Assessment(found.summary | {"headline": [*found.summary["headline"], *catalogue_findings(tables)]}, tables)
 
 
 def _errors(root: Path) -> dict[str, str | None]:
@@ -42,13 +43,13 @@ def _errors(root: Path) -> dict[str, str | None]:
     return {job.key: job.error for record in sorted(records, key=lambda record: record.finished) for job in record.jobs}
 
 
-def _outcome(unit: Unit, root: Path, errors: dict[str, str | None]) -> Outcome:
-    path = root / measurement_path(unit.measurement_key)
-    stages = (unit.psd_key, unit.data_key, unit.posterior_key, unit.measurement_key)
+def _outcome(unit: Unit, measured: Measured, errors: dict[str, str | None]) -> Outcome:
+    key = unit.measurement_key
+    stages = (unit.psd_key, unit.data_key, unit.posterior_key, key)
     return Outcome(
         unit.injection,
         unit.repeat,
-        Measurement.read(path) if unit.selected and path.exists() else None,
+        Measurement.model_validate_json(measured[key]) if unit.selected and key in measured else None,
         truth=unit.truth,
         selected=unit.selected,
         error=next(filter(None, map(errors.get, stages)), None),
