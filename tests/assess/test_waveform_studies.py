@@ -1,5 +1,6 @@
 """Whole recoveries with changed, time-domain and users' own waveforms, and in a triangle."""
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -71,3 +72,32 @@ def test_a_triangle_alone_is_calibrated(planned, run_stages):
         control=control("IMRPhenomXAS", {"luminosity_distance": "PowerLaw(2, 500, 12000)"}),
     )
     assert_calibrated(api.load(run_stages(root)), "ra", "dec", "sky")
+
+
+def test_a_nested_bayes_factor_is_the_savage_dickey_ratio_and_one_event_stacks_to_itself(
+    planned, run_stages, repository
+):
+    dipole = {"approximant": "IMRPhenomXAS", "modify": f"{repository}/examples/own_waveform/dipole.py:dipole"}
+    free = {"recover": {"waveform": dipole, "prior": {"beta": "Uniform(-0.002, 0.002)"}}}
+    _, root = planned(
+        {"network_snr": 25},
+        parameters={"beta": {}},
+        control=control("IMRPhenomXAS", {}, ess=2000),
+        factors={"beta": {"free": free}},
+        compare={"dipole": {"model": "beta=free"}},
+        stack=["beta"],
+    )
+    results = api.load(run_stages(root))
+    samples, factor = results.posterior("beta=free"), results.table("model_comparisons").iloc[0]
+    spread = np.sqrt(np.cov(samples.beta, aweights=samples.weight))
+    near = samples.weight[samples.beta.abs() < spread / 4].sum()
+    savage_dickey = np.log((1 / 0.004) / (near / (spread / 2)))
+    print(factor.to_dict(), savage_dickey)
+    assert factor.log_bayes_factor == pytest.approx(
+        savage_dickey, abs=4 * np.hypot(factor.error, (2000 * near) ** -0.5)
+    )
+    assert set(results.table("model_preferences").kind) == {"false preference"}
+    (stacked,) = results.table("stacks").itertuples()
+    assert (stacked.estimate, stacked.width) == pytest.approx(
+        (samples.weight @ samples.beta, spread), abs=0.03 * spread
+    )

@@ -10,6 +10,7 @@ from chirpcheck.artifacts.observation import Observation
 from chirpcheck.artifacts.paths import INPUTS, data_path, measurement_path, posterior_path, psd_path
 from chirpcheck.artifacts.plan import Arm, Batch, Unit
 from chirpcheck.artifacts.posterior import Posterior
+from chirpcheck.assess.catalogue.event import marginal_likelihoods, prior_tables
 from chirpcheck.assess.measure.distributions import distributions
 from chirpcheck.assess.measure.estimates import measure
 from chirpcheck.assess.measure.forecast import linear_forecast
@@ -19,7 +20,7 @@ from chirpcheck.assess.measure.residuals import residual_statistics
 from chirpcheck.assess.mismatch import allows_for_draws, mismatches_of
 from chirpcheck.assess.parameters import LIKELIHOOD, is_nuisance
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
-from chirpcheck.numerics.arrays import Complex, Real
+from chirpcheck.numerics.arrays import Columns, Complex, Real
 from chirpcheck.runtime.task import Job, run_units
 from chirpcheck.simulate.noise import known_psd
 from chirpcheck.simulate.signals import network_snr
@@ -29,7 +30,7 @@ from chirpcheck.simulate.window import roll_off
 
 def run(batch: Path, root: Path) -> None:
     work = Batch.model_validate_json(batch.read_bytes())
-    arms, models = {arm.name: arm for arm in work.arms}, dict[str, Model]()
+    arms, models = {arm.name: arm for arm in work.arms}, dict[str, tuple[Model, Columns]]()
     jobs = {
         unit.measurement_key: Job(
             unit.measurement_key,
@@ -51,14 +52,16 @@ def _artifacts(unit: Unit) -> dict[str, Path]:
     }
 
 
-def _write_measurement(arm: Arm, unit: Unit, root: Path, models: dict[str, Model]) -> None:
+def _write_measurement(arm: Arm, unit: Unit, root: Path, models: dict[str, tuple[Model, Columns]]) -> None:
     """`models` keeps each arm's prior for the rest of the batch."""
     if arm.name not in models:
-        models[arm.name] = Model.of(arm.analysis, root / INPUTS)
-    measure_unit(arm, unit, models[arm.name], root).write(root / measurement_path(unit.measurement_key))
+        model = Model.of(arm.analysis, root / INPUTS)
+        models[arm.name] = model, prior_tables(model.priors, arm.analysis.cosmology, arm.stacked)
+    measure_unit(arm, unit, *models[arm.name], root).write(root / measurement_path(unit.measurement_key))
 
 
-def measure_unit(arm: Arm, unit: Unit, model: Model, root: Path) -> Measurement:
+def measure_unit(arm: Arm, unit: Unit, model: Model, stacked: Columns, root: Path) -> Measurement:
+    """`stacked` holds the marginal prior of each parameter that the campaign stacks."""
     paths, inputs = {name: root / path for name, path in _artifacts(unit).items()}, root / INPUTS
     observation, posterior = Observation.read(paths["data"], paths["psd"]), Posterior.read(paths["posterior"])
     best = _best_sample(posterior)
@@ -85,6 +88,7 @@ def measure_unit(arm: Arm, unit: Unit, model: Model, root: Path) -> Measurement:
         "estimates": estimates,
         "sky": sky,
         "residuals": residuals,
+        "likelihoods": marginal_likelihoods(posterior, stacked),
         "distributions": distributions(posterior, estimates),
     }
     if signal is not None and arm.inject.noise.kind == "zero" and mismatches_of(arm) - {"noise"}:
