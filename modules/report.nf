@@ -1,6 +1,6 @@
 include { campaignMemory ; mounts ; python } from './support/task'
 
-// Writes the HTML report, its figures, and the tables as CSV.
+// Writes the HTML report, its figures, and the tables as CSV and LaTeX.
 process REPORT {
     label 'process_single'
     memory { campaignMemory(task) }

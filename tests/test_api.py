@@ -1,7 +1,9 @@
 import bilby
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from chirpcheck import api
 from chirpcheck.errors import InputError
@@ -100,3 +102,13 @@ def test_a_pp_test_with_bilbys_black_hole_prior_is_accepted(tmp_path):
     recoveries = [api.Recovery.from_bilby(result) for result in results]
     assert 25 <= recoveries[0].prior["chirp_mass"].min() < recoveries[0].prior["chirp_mass"].max() <= 100
     assert api.judge(api.ExternalArm(recoveries, "prior-predictive"), tmp_path, report=False).verdict == "inconclusive"
+
+
+def test_loading_and_plotting_leave_the_users_matplotlib_alone(tmp_path):
+    with matplotlib.rc_context({"font.size": 20, "backend": "svg"}):
+        before = dict(matplotlib.rcParams)
+        figure = api.judge(api.ExternalArm(GOOD, "fixed truth"), tmp_path, report=False).plot(width="page")
+        assert dict(matplotlib.rcParams) == before
+    assert isinstance(figure, Figure)
+    assert (figure.get_figwidth(), figure.axes[0].get_xlabel()) == (7, "x")
+    assert figure._repr_png_().startswith(b"\x89PNG")

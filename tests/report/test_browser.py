@@ -1,6 +1,7 @@
 """The page as Chromium lays it out, with no network."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -33,7 +34,8 @@ def browse(tmp_path):
     def run(root, width):
         shutil.copy(root / "report.html", tmp_path)
         (tmp_path / "probe.html").write_text(PROBE % width)
-        options = ["--headless", "--no-sandbox", "--disable-gpu", "--allow-file-access-from-files", "--dump-dom"]
+        options = ["--headless", "--disable-gpu", "--allow-file-access-from-files", "--dump-dom", "--no-first-run"]
+        options += ["--no-sandbox"] * (os.geteuid() == 0)  # as root it will not start otherwise
         offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
         command = [program, *options, *offline, f"--user-data-dir={tmp_path}/profile", f"file://{tmp_path}/probe.html"]
         dump = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout

@@ -1,4 +1,5 @@
 import io
+import json
 import re
 import shutil
 import subprocess
@@ -222,3 +223,17 @@ def test_names_stay_text_when_latex_sets_every_table(hostile, tmp_path):
     subprocess.run([program, "-halt-on-error", "paper"], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL)
     printed = subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=tmp_path, text=True).replace(" ", "")
     assert all(part in printed for part in (r"[a]\input{x}%", "*b--c&d#e$f", "χ<1>|"))
+
+
+@pytest.mark.parametrize(
+    ("label", "unit", "drawn"), [(r"$\beta$", "rad", r"$\beta$ [rad]"), (r"$\oops$", "US$", r"beta [US\$]")]
+)
+def test_a_campaigns_own_parameter_gets_its_label_and_unit(tmp_path, label, unit, drawn):
+    recovery = api.Recovery({"beta": 0.0}, {"beta": np.linspace(-1, 1, 50)})
+    results = api.judge(api.ExternalArm([recovery], "fixed truth"), tmp_path, report=False)
+    (tmp_path / "inputs").mkdir()
+    own = {"beta": {"label": label, "unit": unit}}
+    (tmp_path / "inputs/plan.json").write_text(json.dumps({"campaign": {"parameters": own}}))
+    (figure := results.plot()).savefig(io.BytesIO(), format="pdf")
+    assert drawn in texts(figure)
+    assert drawn in results.latex()

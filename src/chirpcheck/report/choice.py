@@ -74,6 +74,10 @@ class Choice:
         if (self.injection, self.repeat) != (None, None):
             raise InputError(f"{subject} sums up every recovery", "Name no injection or repeat.")
 
+    def title(self, arm: str) -> str:
+        """A campaign's only arm needs none, unless it was given a label."""
+        return "" if len(self.content.summary["arms"]) == 1 and self.arms[arm] == arm else self.arms[arm]
+
     def ordered(self, parameters: Collection[str]) -> list[str]:
         present = set(parameters)
         return [name for name in self.parameters or self.content.parameters if name in present]

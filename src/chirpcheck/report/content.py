@@ -15,8 +15,10 @@ from chirpcheck.assess.design import Ensemble
 from chirpcheck.assess.parameters import ALL, LIKELIHOOD, SKY
 from chirpcheck.assess.tables import SCHEMAS
 from chirpcheck.campaign.parameters import OwnParameter, registry_with
+from chirpcheck.errors import InputError
 from chirpcheck.physics.parameters import Parameter
 from chirpcheck.report import earlier
+from chirpcheck.report.tally import worst_first
 from chirpcheck.store.folder.runs import Run, find_run
 
 MOST_ARMS = 60
@@ -56,18 +58,16 @@ class Content:
         if name not in self._tables:
             path, schema = table_path(self.root, name), SCHEMAS[name]
             is_newer = self.summary["format"] == earlier.FORMAT and not path.exists()
-            table = schema.empty_table().to_pandas() if is_newer else pd.read_parquet(path)
+            try:
+                table = schema.empty_table().to_pandas() if is_newer else pd.read_parquet(path)
+            except (OSError, ValueError):
+                raise InputError(f"Cannot read {path}", "Run the campaign again to restore it.") from None
             self._tables[name] = table.reindex(columns=schema.names)
         return self._tables[name]
 
     @cached_property
     def arms(self) -> dict[str, dict[str, Any]]:
-        """Those that fail come first, the worst of them at the top."""
-        leading = (*self.summary["failures"], *self.summary["verdicts"])
-        failing = dict.fromkeys(row["arm"] for row in leading if row["verdict"] == "fail")
-        places = {name: place for place, name in enumerate(failing)}
-        ordered = sorted(self.summary["arms"], key=lambda arm: (places.get(arm["arm"], len(places)), not arm["failed"]))
-        return {arm["arm"]: arm for arm in ordered[:MOST_ARMS]}
+        return {arm["arm"]: arm for arm in worst_first(self.summary)[:MOST_ARMS]}
 
     @property
     def noiseless(self) -> list[str]:

@@ -20,6 +20,14 @@ def tally(verdicts: Iterable[Row]) -> dict[str, dict[str, Counter[str]]]:
     return counts
 
 
+def worst_first(summary: Row) -> list[dict[str, Any]]:
+    """The arms: those that fail, then those with failed recoveries, then the rest in the campaign's order."""
+    leading = (*summary["failures"], *summary["verdicts"])
+    failing = dict.fromkeys(row["arm"] for row in leading if row["verdict"] == "fail")
+    places = {name: place for place, name in enumerate(failing)}
+    return sorted(summary["arms"], key=lambda arm: (places.get(arm["arm"], len(places)), not arm["failed"]))
+
+
 def recovered(arm: Row) -> str:
     return f"{arm['ok'] + arm['flagged']:,} of {arm['n'] - arm['not_selected']:,}"
 

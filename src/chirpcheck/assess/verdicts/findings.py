@@ -52,7 +52,7 @@ def _is_worse_part(corner: Row, whole: Row) -> bool:
 
 def _cases(row: Row) -> str:
     total = counted(row["n"], "recovery")
-    return f"; it is beyond the tolerance in {row['cases']:,} of {total}" if row["cases"] else f" in {total}"
+    return f"; it is clearly beyond the tolerance in {row['cases']:,} of {total}" if row["cases"] else f" in {total}"
 
 
 def _cause(diagnosis: Row) -> str:

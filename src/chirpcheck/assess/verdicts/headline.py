@@ -56,6 +56,8 @@ def _failing_arms(summary: Summary, findings: Findings) -> Iterator[str]:
 
 def _suspicious(summary: Summary, findings: Findings) -> Iterator[str]:
     """The largest open error that would fail on its own, without the correction for the whole campaign."""
+    if len(summary["failures"]) > ARMS_TOLD:
+        return
     arms = {arm["arm"] for arm in summary["arms"] if arm["parameters"] == "inconclusive"}
     rows = [
         row for row in summary["verdicts"] if row["arm"] in arms and row["test"] in SIGNED_TESTS and row["can_pass"]

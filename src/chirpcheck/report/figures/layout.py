@@ -94,7 +94,7 @@ def by_arm(
     names = list(arms)
     for start in range(0, len(names), MOST_PANELS):
         page = names[start : start + MOST_PANELS]
-        figure, panels, columns = grid([choice.arms[arm] for arm in page], choice.width, layout, legend)
+        figure, panels, columns = grid([choice.title(arm) for arm in page], choice.width, layout, legend)
         for index, (arm, panel) in enumerate(zip(page, panels, strict=True)):
             draw(panel, arms[arm], index % columns == 0)
         if len(names) > MOST_PANELS:

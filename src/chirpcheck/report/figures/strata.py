@@ -59,7 +59,7 @@ def _map(choice: Choice, arm: str, rows: pd.DataFrame, shifts: pd.DataFrame) -> 
     layout = Layout(left, narrowest=1, height=CELL_HEIGHT * max(len(names), 5), below=below, right=0.65)
     width = choice.width or (COLUMN if len(strata) <= MOST_IN_A_COLUMN else PAGE)
     legend = {"a test fails": Line2D([], [], **CROSS)} if failing.any() else {}
-    figure, (axes,), _ = grid([choice.arms[arm]], width, layout, legend)
+    figure, (axes,), _ = grid([choice.title(arm)], width, layout, legend)
     _draw(axes, values, failing, shifts.tolerance.max())
     figure.set_label(arm)
     return figure

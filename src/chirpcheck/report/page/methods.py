@@ -44,8 +44,10 @@ class Methods:
             yield f"We analysed recorded strain from {detectors} at GPS time {segment['trigger_time']}."
         else:
             count = counted(self.content.table("recoveries").injection.nunique(), "signal")
-            drawn = " drawn from the prior" if campaign["injections"].get("from_prior") else ""
-            repeats = f", each in {campaign['repeats']} noise draws" if campaign["repeats"] > 1 else ""
+            sources = {"from_prior": " drawn from the prior", "from_posterior": " drawn from an event's posterior"}
+            drawn = next((words for key, words in sources.items() if campaign["injections"].get(key)), "")
+            draws = self.content.table("recoveries")["repeat"].nunique()
+            repeats = f", each in {'up to ' * bool(campaign.get('until'))}{draws} noise draws" if draws > 1 else ""
             noises = listed((NOISES[arm["inject"]["noise"]["kind"]] for arm in arms), joint="or")
             yield f"We injected {count}{drawn} into {noises} in {detectors}{repeats}."
             models = listed((_model(arm["inject"]["waveform"]) for arm in arms), joint="or")
@@ -96,7 +98,7 @@ class Methods:
         blind = "" if plan["campaign"].get("event") else ", and was never given the truth"
         yield f"Recovery used {models}{blind}."
         releases = ", ".join(f"{name} {self.versions[name]}" for name in LALSUITE if name in self.versions)
-        yield f"Waveforms came from LALSuite {self.cite('lalsuite')}{releases and f' ({releases})'}."
+        yield f"We used LALSuite {self.cite('lalsuite')}{releases and f' ({releases})'}."
         yield from self.samplers(settings)
         recoveries = self.content.table("recoveries")
         if fast := int((recoveries.method == "fast").sum()):
@@ -131,6 +133,11 @@ class Methods:
                 "tolerance, and fails where it is shown to lie outside; Holm's correction holds the chance of any "
                 f"false failure in the campaign to {100 * tolerance['false_alarm']:g}%."
             )
+        if growth := content.summary["growth"]:
+            yield (
+                f"The {growth['of']} were doubled in the arms that were still open, and the error rates were shared "
+                f"equally among the {counted(growth['looks'], 'look')} at the results that this allowed."
+            )
         if failed := self.content.summary["counts"]["failed"]:
             yield f"Failed recoveries ({failed:,}) were not redrawn, and stay in the denominator of the coverage."
 
@@ -143,7 +150,8 @@ class Methods:
             yield f"chirpcheck judged {counted(self.content.summary['counts']['n'], 'posterior')} from another code."
         yield from self.assessment()
         if plan:
-            yield f"We used chirpcheck on Nextflow {self.cite('nextflow')}, with seed {plan['campaign']['seed']}."
+            seed = plan["campaign"]["seed"]
+            yield f"The campaign ran in chirpcheck on Nextflow {self.cite('nextflow')}, with seed {seed}."
 
 
 def methods(content: Content, versions: Mapping[str, str]) -> tuple[str, list[Work]]:

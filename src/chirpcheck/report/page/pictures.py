@@ -37,6 +37,7 @@ def save(figure: Figure, root: Path, name: str, *, outlines: bool) -> Picture:
         write_figure(figure, image := io.BytesIO(), "svg")
     # A tenth of a point is finer than a screen shows, and the six digits that matplotlib writes double the page.
     svg = re.sub(rb' d="[^"]*"', lambda path: re.sub(rb"(\.\d)\d+|(?<= )\n", rb"\1", path[0]), image.getvalue())
+    svg = re.sub(rb">\n +<", b"><", svg)
     width, height = (round(PIXELS_PER_INCH * inches) for inches in figure.get_size_inches())
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
     return Picture(source, width, height, pdf, str(figure.get_label()))

@@ -16,14 +16,14 @@ from chirpcheck.physics.parameters import REGISTRY
 from chirpcheck.report import earlier
 from chirpcheck.report.advice import has_verdict, next_step, terms
 from chirpcheck.report.digits import places
-from chirpcheck.report.tally import NOT_ASKED, in_brief, recovered
+from chirpcheck.report.tally import NOT_ASKED, in_brief, recovered, worst_first
 from chirpcheck.report.terminal.listing import ROWS_SHOWN, Listing, columns, plain
 from chirpcheck.store.database.connection import connect
 from chirpcheck.store.database.quoting import parquet_source
 
 COLOURS = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", NOT_ASKED: "dim"}
 FEW_RECOVERIES = 3
-MOST_ARMS = 30
+MOST_ARMS = 20
 
 Summary = Mapping[str, Any]
 Row = tuple[str, ...]
@@ -35,7 +35,7 @@ def _coloured(verdict: str | None) -> Text:
 
 def _arms(summary: Summary) -> Listing:
     arms = summary["arms"]
-    shown = arms if len(arms) <= MOST_ARMS else sorted(arms, key=lambda arm: arm["verdict"] != "fail")[:MOST_ARMS]
+    shown = arms if len(arms) <= MOST_ARMS else worst_first(summary)[:MOST_ARMS]
     rows = [(arm["arm"], recovered(arm), _coloured(arm["parameters"]), _coloured(arm["fit"])) for arm in shown]
     return Listing(
         "Arms", ("arm", "recovered", "parameters right?", "model fits?"), rows, len(arms) - len(rows), "arms"
