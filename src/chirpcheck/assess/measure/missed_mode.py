@@ -10,10 +10,9 @@ from scipy.stats import chi2
 
 from chirpcheck.artifacts.posterior import Diagnostics
 from chirpcheck.assess.measure.prior import Model
-from chirpcheck.assess.parameters import LIKELIHOOD
+from chirpcheck.assess.parameters import LIKELIHOOD, MISSED_MODE_CHANCE
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
 
-FALSE_ALARM = 1e-4
 NOT_GAUSSIAN = 3.0
 """More log likelihood that is allowed, since a posterior's peak may be sharper than a Gaussian's."""
 LEAST_SHARE = 0.05
@@ -23,7 +22,7 @@ STEP = 1e-6
 
 def allowance(dimensions: int, ess: float) -> float:
     """How far the best of `ess` samples may be below the peak: the least of so many draws of chi-squared / 2."""
-    return float(chi2.ppf(-np.expm1(np.log(FALSE_ALARM) / ess), max(dimensions, 1)) / 2 + NOT_GAUSSIAN)
+    return float(chi2.ppf(-np.expm1(np.log(MISSED_MODE_CHANCE) / ess), max(dimensions, 1)) / 2 + NOT_GAUSSIAN)
 
 
 def log_volume(point: Mapping[str, float], likelihood: ExactLikelihood, model: Model) -> float:

@@ -20,7 +20,7 @@ from chirpcheck.infer.sampling.importance import Batch, ImportanceSampler, Style
 from chirpcheck.infer.sampling.nested import IMPOSSIBLE, Effort, Nested, Target, sample
 from chirpcheck.infer.sampling.proposal import Anchored, Proposal
 from chirpcheck.infer.sampling.zoom import Zoom
-from chirpcheck.numerics.arrays import Columns, Real, concatenate, take
+from chirpcheck.numerics.arrays import Columns, Complex, Real, concatenate, take
 from chirpcheck.numerics.weights import flattened, normalised, resample, significant
 from chirpcheck.physics.conversions import waveform_parameters
 
@@ -30,6 +30,8 @@ EXPLORING_POINTS = 10
 """Effective points in each sum while the nested sampler explores."""
 EXPLORING_ERROR, BINNING_ERROR = 0.4, 0.1
 """The norm of what binning may get wrong of the whitened signal. The exact efficiency loses its square."""
+ALIASED = 8.0
+"""An error of the exploring likelihood, in its log, that could draw the nested sampler away from the signal."""
 GOOD_EFFICIENCY, POOR_EFFICIENCY = 0.5, 0.2
 STARVED_POINTS = 10
 ATTEMPTS = 3
@@ -69,10 +71,8 @@ class RegionRun:
         self.snrs = peaks[0].snrs
         self.snr = max(float(np.linalg.norm(self.snrs)), 8.0)
         self._fits = self.space.binaries(fits)
-        power = peaks[0].exploring_power if self.settings.refine else 1.0
-        error = EXPLORING_ERROR if self.settings.refine else BINNING_ERROR
-        likelihood = self._likelihood(search.filters.binning.observation, self._fits, region.windows, error, power)
-        self.integrator = Integrator(self.space, region, likelihood)
+        self._observation = search.filters.binning.observation
+        self.integrator = Integrator(self.space, region, self._exploring_likelihood(self._fits))
         self.refinements: list[str] = []
         self.flags: list[str] = []
         self._check: ExactCheck | None = None
@@ -81,14 +81,17 @@ class RegionRun:
 
     def explore(self, floor: float = -np.inf) -> bool:
         """Nested sampling, then annealing. Stops, with False, once the log evidence cannot reach `floor`."""
-        self._nested = nested = self._sample()
-        points, log_weights = _significant_points(nested.points, nested.log_weights)
-        if self.settings.refine and self.space.holds_inclination:
-            points, log_weights = _significant_points(*self._with_mirror_images(points, log_weights))
-        if not self.settings.refine:
-            self._learn_sky_of(points[resample(normalised(log_weights), COVER, self.rng)], WANTED_POINTS)
-        log_weights += nested.log_evidence + np.log(len(points)) - logsumexp(log_weights)
-        explored, cube = self.integrator.redraw(self.space.scores(points), log_weights), self.space.cube
+        explored, cube = self._explored(), self.space.cube
+        cover = self._fits
+        for attempts_left in reversed(range(ATTEMPTS)):
+            if not len((aliased := self._aliased(explored))["ra"]):
+                break
+            if not attempts_left:
+                self.flags.append("exploration kept finding artefacts of the binning")
+                break
+            cover = concatenate([cover, {name: aliased[name] for name in cover}])
+            self.integrator.likelihood = self._exploring_likelihood(cover)
+            explored = self._explored()
         # The sampler held the splines at their prior mean. From here on they vary, at first as their prior says.
         nodes = explored.scores[:, len(cube) :]
         nodes[:] = self.rng.standard_normal(nodes.shape)
@@ -97,6 +100,32 @@ class RegionRun:
         reached = self._anneal(floor)
         self.rough = self._measure()
         return reached
+
+    def _exploring_likelihood(self, cover: Columns) -> FastLikelihood:
+        power, error = (self.peaks[0].exploring_power, EXPLORING_ERROR) if self.settings.refine else (1, BINNING_ERROR)
+        return self._likelihood(self._observation, cover, self.region.windows, error, power)
+
+    def _explored(self) -> Batch:
+        self._nested = nested = self._sample()
+        points, log_weights = _significant_points(nested.points, nested.log_weights)
+        if self.settings.refine and self.space.holds_inclination:
+            points, log_weights = _significant_points(*self._with_mirror_images(points, log_weights))
+        if not self.settings.refine:
+            self._learn_sky_of(points[resample(normalised(log_weights), COVER, self.rng)], WANTED_POINTS)
+        log_weights += nested.log_evidence + np.log(len(points)) - logsumexp(log_weights)
+        return self.integrator.redraw(self.space.scores(points), log_weights)
+
+    def _aliased(self, explored: Batch) -> Columns:
+        """Samples that only the binning makes likely. Far from the binaries that it was built for, it can."""
+        samples = take(explored.samples, resample(normalised(explored.log_weights), COVER // 2, self.rng))
+        data = self.integrator.likelihood.filters.binning.observation
+        weights = 4 / (self.problem.analysis.segment.duration * data.psd)
+
+        def unbinned(templates: Complex) -> float:
+            return float(np.vdot(data.strain - templates / 2, weights * templates).real)
+
+        aliased = samples["log_likelihood"] - self.problem.exact.measure(unbinned, samples) > ALIASED
+        return take(samples, aliased & (aliased.mean() > 0.2))
 
     def _measure(self) -> Rough:
         """The latest batch's evidence, carried to the true likelihood by a few exact calls, which undo any offset."""
