@@ -41,3 +41,10 @@ def test_a_bad_request_is_refused_and_overwrites_nothing(hostile, tmp_path, monk
 def test_the_suffix_chooses_the_format(hostile, tmp_path, file, start):
     plot(str(hostile.root), "bias", str(tmp_path / file), arms="control", parameters=["chirp_mass"], width="4")
     assert (tmp_path / file).read_bytes().startswith(start)
+
+
+def test_the_command_draws_every_arm_unless_some_are_named(hostile, chirpcheck, tmp_path):
+    for options in (["bias", "-o", tmp_path / "bias.svg"], ["--table", "bias", "-o", tmp_path / "bias.tex"]):
+        done = chirpcheck("plot", hostile.root, *options)
+        assert done.returncode == 0, done.stderr
+        assert all(arm in options[-1].read_text() for arm in ("control", "noise=zero"))

@@ -61,7 +61,7 @@ class Choice:
         arms, parameters = ([names] if isinstance(names, str) else names for names in (arms, parameters))  # type: ignore[assignment]
         require_known("arm", arms, [arm["arm"] for arm in content.summary["arms"]])
         require_known("parameter", parameters, content.parameters)
-        labels = arms if isinstance(arms, Mapping) else {name: name for name in arms or content.arms}
+        labels = arms if arms and isinstance(arms, Mapping) else {name: name for name in arms or content.arms}
         inches = None if width is None else inches_of(width)
         return cls(content, labels, bool(arms), tuple(dict.fromkeys(parameters)), injection, repeat, inches)
 

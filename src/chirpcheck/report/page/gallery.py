@@ -128,11 +128,9 @@ def _coverage(choice: Choice) -> Section:
         "a miss for the point and the lower end, and as a hit for the upper end. Other levels, widths and information "
         "gain are in each arm's details. Where truths are fixed, the verdict is on the change from the closure arm."
     )
-    section = Section("coverage", "Coverage", caption, _pictures(choice, "coverage"), "coverage")
     verdicts = choice.content.whole("verdicts").query("test in ('coverage', 'coverage_contrast') and can_pass")
-    if len(verdicts) and verdicts.too_few.all():
-        return replace(section, caption="There are too few recoveries to judge the coverage.", shown=0)
-    return section
+    says_nothing = len(verdicts) and verdicts.too_few.all()  # as the headline does in a line
+    return Section("coverage", "Coverage", caption, [] if says_nothing else _pictures(choice, "coverage"), "coverage")
 
 
 def _strata(choice: Choice) -> Section:
