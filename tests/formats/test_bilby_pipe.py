@@ -54,7 +54,7 @@ def configurations(draw):
     lines["injection-dict"] = dictionary(draw, POINT | one_of({}, {"fiducial": 1}))
     lines |= one_of({"prior-file": "a.prior"}, {"prior-dict": dictionary(draw, PRIOR, quotes=("",))})
     optional = {
-        "duration": one_of("8", "8.0", "1.6e1"),
+        "duration": one_of("8", "8.0", "1.6e1", '"4"'),
         "sampling-frequency": one_of("2048", "4096.0"),
         "trigger-time": one_of("0", "1126259462.4", "None"),
         "post-trigger-duration": one_of("1", "2.0"),
@@ -143,7 +143,7 @@ def test_import_agrees_with_bilby_pipe_however_it_is_spelt(folder, parse_with_bi
     sides = {"recover": theirs.get_default_waveform_arguments(), "inject": theirs.get_injection_waveform_arguments()}
     for side, expected in sides.items():
         waveform = control[side]["waveform"]
-        assert waveform["approximant"] == expected["waveform_approximant"].strip("'")
+        assert waveform["approximant"] == expected["waveform_approximant"]
         assert waveform.get("f_start", segment["f_low"]) == expected["minimum_frequency"]
         assert segment["f_ref"] == expected["reference_frequency"]
         assert waveform.get("modes", []) == list(expected["mode_array"] or ())

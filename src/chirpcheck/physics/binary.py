@@ -236,6 +236,10 @@ def _time(values: Values) -> None:
             raise BinaryError(f"the time is {gap:g} s from trigger_time + delta_tc", "Remove the column that is wrong.")
     if "geocent_time" in values:
         values["geocent_time"] += 1e-9 * values.get("geocent_time_ns", 0.0)
+        if abs(values["geocent_time"]) >= 2**31:
+            raise BinaryError(
+                f"geocent_time is {values['geocent_time']:g}", "Give GPS seconds, or a small offset from the trigger."
+            )
     elif stated := [name for name in values if name in DETECTOR_TIMES or name == "trigger_time"]:
         raise BinaryError(f"{stated[0]} is given without the time at the Earth's centre", "Give geocent_time.")
 

@@ -56,9 +56,13 @@ def job_options() -> frozenset[str]:
     return frozenset(key for key in keys if key != "label" and not REPLACES_ITS_CODE.fullmatch(key))
 
 
+def _as_text(value: str | list[str]) -> str:
+    return f"[{', '.join(value)}]" if isinstance(value, list) else value
+
+
 def _parsed(stated: dict[str, Any]) -> argparse.Namespace:
     """The second half of bilby_pipe's `parse_known_args`, whose own `serialize` fails with ConfigArgParse 1.10."""
-    contents = configargparse.DefaultConfigFileParser().serialize(stated) + "\n"
+    contents = "".join(f"{key} = {_as_text(value)}\n" for key, value in stated.items()) + "\n"
     parse = configargparse.ArgumentParser.parse_known_args
     return parse(_parser(), ["ini"], config_file_contents=contents, env_vars={})[0]  # type: ignore[no-any-return]
 
@@ -83,8 +87,7 @@ class PipeConfig:
         return self.peek(key)
 
     def written(self, key: str) -> str:
-        value = self.stated.get(key, "")
-        return f"[{', '.join(value)}]" if isinstance(value, list) else str(value)
+        return _as_text(self.stated.get(key, ""))
 
     def error(self, key: str, fix: str) -> InputError:
         starts = (found.start(1) for found in KEY.finditer(self.text) if found[1].replace("_", "-") == key)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from chirpcheck.errors import InputError
@@ -34,7 +34,11 @@ def _is_header(row: Row) -> bool:
 def _units(row: Row) -> list[str] | None:
     cells = row.cells[1:] if re.fullmatch(r"units?:?", row.cells[0], re.IGNORECASE) else row.cells
     stated = [cell for cell in cells if not NO_UNIT.fullmatch(cell.strip("()[]").lower())]
-    return cells if stated and 2 * sum(map(is_unit, stated)) >= len(stated) and not _numbers(row) else None
+    return (
+        cells
+        if (stated or "-" in cells) and 2 * sum(map(is_unit, stated)) >= len(stated) and not _numbers(row)
+        else None
+    )
 
 
 def _check_prose(table: TableFile, row: Row, headings: list[str]) -> dict[str, str]:
@@ -151,6 +155,8 @@ def _transposed(table: TableFile, rows: list[Row]) -> Iterator[Record]:
     above = [row for row in body[:start] if row.cells[0].lower() not in ("", "parameter", "name")]
     lines = [row for row in above if row.cells[1:] and to_number(row.cells[1]) is not None] + body[start:]
     values = [[cell for cell in row.cells[1:] if not is_unit(cell) and cell != "-"] for row in lines]
+    width = max((i + 1 for cells in values for i, cell in enumerate(cells) if to_number(cell) is not None), default=1)
+    values = [cells[:width] for cells in values]  # what follows the last numbers is remarks
     headings = [with_unit(row.cells[0], " ".join(filter(is_unit, row.cells[1:]))) for row in lines]
     for row, cells in zip(lines, values, strict=True):
         if len(cells) != len(values[0]):
@@ -166,13 +172,17 @@ def _transposed(table: TableFile, rows: list[Row]) -> Iterator[Record]:
         yield Record(f"column {index + 2}", [*zip(headings, injection, strict=True), *constants.items()])
 
 
+def _without_margin(row: Row) -> Row:
+    return replace(row, cells=row.cells[1:]) if not row.cells[0] and to_number(row.cells[1]) is None else row
+
+
 def from_text(table: TableFile) -> Iterator[Record]:
     rows = read_rows(table.path, lazily=table.first is not None)
     head = list(islice(rows, HEAD_LINES))
-    body = [row for row in head if not row.is_comment]
+    body = [row for row in map(_without_margin, head) if not row.is_comment]
     if sum(parameters_named(row.cells[:1]) == 1 == parameters_named(row.cells) for row in body[:50]) >= 3:
         refuse_foreign(table.path, "\n".join(row.text for row in body), "a table")
-        return _transposed(table, [*head, *rows])
+        return _transposed(table, [*map(_without_margin, chain(head, rows))])
     # A title may name parameters too, so the header is the best line above the first row.
     end = next(
         (i for i, row in enumerate(head) if not row.is_comment and _numbers(row) > len(row.cells) / 2), len(head)
