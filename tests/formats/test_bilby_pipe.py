@@ -227,6 +227,12 @@ def test_chosen_rows_of_a_table_are_the_injections(folder):
     assert [point["mass_1"] for point in points] == [30, 32, 33]
 
 
+@pytest.mark.parametrize(("written", "meant"), [("IMRPhenomPV2", "IMRPhenomPv2"), ("SEOBNRv5PHM", "SEOBNRv5PHM")])
+def test_an_approximant_keeps_its_name(folder, written, meant):
+    waveform = convert(folder, f"{LEAST}waveform-approximant = {written}")[0]["control"]["recover"]["waveform"]
+    assert waveform["approximant"] == meant
+
+
 def test_future_detectors_take_bilbys_curves(folder):
     detectors = convert(folder, LEAST.replace("H1, V1", "ET, CE, GEO600"))[0]["detectors"]
     assert detectors == {

@@ -78,7 +78,7 @@ def test_one_binary_in_three_formats(shared):
 def test_what_is_not_used_is_said(shared):
     notes = " ".join(read_injection_table(shared / "data/injections/mdc.xml.gz").notes)
     assert "chirp_mass disagrees with mass1 and mass2" in notes
-    assert "waveform" in notes
+    assert "settings of a code or of the campaign: " in notes and "waveform" in notes
 
 
 def test_every_sim_inspiral_row_gives_the_signal_that_pycbc_makes(shared):

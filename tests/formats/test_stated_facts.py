@@ -58,6 +58,7 @@ def columns(*values, header=""):
         "# m1 m2 distance ra_deg\n#1 36 29 1200 90\n#2 40 20 500 45",
         "#,m1,m2,distance,ra_deg\n#A,36,29,1200,90\n#B,40,20,500,45",
         "#;m1;m2;distance;ra_deg\n1;36;29;1200;90\n2;40;20;500;45",
+        ",m1,36,40,checked\n,m2,29,20\n,distance,1200,500\n,ra (deg),90,45",
         "parameter,a,b,unit\nm1,36,40,Msun\nm2,29,20,Msun\ndistance,1.2,0.5,Gpc\nra,90,45,deg",
     ],
 )
@@ -81,6 +82,8 @@ def test_units_headers_and_labels_in_text(file, text):
         ("m1;m2;distance\n36,5;29,25;1.250,5", "no thousands separator"),
         ("id m1 m2\n1 36 29\n#2 40 20", "line 3: .*may be a row's label"),
         ("# f_ref = 50 Hz\nm1 m2 a_1 a_2 tilt_1\n36 29 0.5 0 1", "Set segment.f_ref to 50"),
+        ("# For WMAP9\nm1_source m2_source distance\n36 29 400", "its cosmology is 'WMAP9'"),
+        ("m1 m2 geocent_time\n36 29 1126259462413", "Give GPS seconds"),
         ("m1 m2 beta\n36 29 0.1", "unknown parameter 'beta'"),
         ("m1 m2 H1_time\n36 29 0.1", "without the time at the Earth's centre"),
         ("m1 m2 geocent_time H1_time\n36 29 0 0.1", "more than light needs"),
@@ -235,7 +238,8 @@ def test_a_curve_in_kilohertz(file, header):
         (25, 400, "", "no rows between 2.* and 40.* Hz"),
         (22, 33, "", "no rows between"),
         (0, 0, "# frequencies in kHz", "speaks of kHz"),
-        (0, 0, "f PSD[m^2/Hz]", "no spectral density of strain"),
+        (0, 0, "f PSD[m^2/Hz]", "no one-sided spectral density of strain"),
+        (0, 0, "# The two-sided PSD\nf psd", "no one-sided"),
     ],
 )
 def test_a_curve_that_would_mislead(file, low, high, header, message):
@@ -275,3 +279,11 @@ def test_an_envelopes_header(file, header, message):
             read_envelope(path, "H1")
     else:
         np.testing.assert_allclose(read_envelope(path, "H1").phase[:, 0], np.radians([-0.3, 0.2, 0.6]))
+
+
+def test_an_envelope_in_a_pesummary_file(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as held:
+        for name, width in (("H1", 0.05), ("L1", 0.1)):
+            rows = np.outer([1, 0, 1 - width, -width, 1 + width, width], PSD > 0)
+            held[f"C01:Mixed/calibration_envelope/{name}"] = np.c_[FREQUENCIES, rows.T]
+    assert read_envelope(tmp_path / "a.h5", "L1").phase[:, 0].tolist() == [-0.1, 0, 0.1]

@@ -106,6 +106,7 @@ def _strain(request: Request) -> dict[str, Any]:
         "start_time": strain.start_time,
         "end_time": strain.end_time,
         "sample_rate": strain.sample_rate,
+        "valid_to_hz": strain.valid_to,
         "samples": len(strain.samples),
         "missing_samples": int(np.count_nonzero(~np.isfinite(strain.samples))),
         "first_sample": float(strain.samples[0]),

@@ -38,7 +38,7 @@ UNNEEDED = re.compile(
 # Values that differ from bilby_pipe's default, and describe what is done here too.
 FAST = r"(_relative_binning|_roq|_frequency_sequence)?"
 SAME_HERE = {
-    "frequency-domain-source-model": rf"(bilby\.gw\.source\.)?(lal_)?binary_(black_hole|neutron_star){FAST}",
+    "frequency-domain-source-model": rf"(bilby\.gw\.source\.)?(lal_|gwsignal_)?binary_(black_hole|neutron_star){FAST}",
     "likelihood-type": r"(bilby\.gw\.likelihood\.(\w+\.)?)?(ROQ|MB|RelativeBinning)?GravitationalWaveTransient",
     "waveform-generator": r"(bilby\.gw\.waveform_generator\.)?(LALCBC)?WaveformGenerator",
     "conversion-function": r"(bilby\.gw\.conversion\.)?convert_to_lal_binary_(black_hole|neutron_star)_parameters",

@@ -176,6 +176,10 @@ def _value_error(config: PipeConfig, known: dict[str, Any]) -> InputError:
 def read_pipe_config(path: Path) -> PipeConfig:
     text = "\n".join(read_text(path, LIMIT_MB).splitlines())
     refuse_foreign(path, text, BILBY_PIPE)
+    if not any(key[1].lower() == "detectors" for key in KEY.finditer(text)):
+        raise InputError(
+            f"{path}: names no detectors, as {BILBY_PIPE} does", "Add a line such as detectors = [H1, L1]."
+        )
     stated = None
     with suppress(Exception):
         stated = _items(text)

@@ -78,8 +78,6 @@ def by_detector(conversion: Conversion, key: str, detectors: Detectors) -> dict[
 def read_detectors(conversion: Conversion) -> Detectors:
     """Under bilby's names, each with its curve and its band."""
     config, inputs = conversion.config, conversion.inputs
-    if config.peek("detectors") is None:
-        raise InputError(f"{config.path}: names no detectors", "Add a line such as detectors = [H1, L1].")
     detectors: Detectors = {name: {} for name in conversion.interpreted("detectors", "Write it as [H1, L1].") if name}
     inputs.detectors, inputs.sampling_frequency = list(detectors), conversion.number("sampling-frequency")
     for key, edge in (("minimum-frequency", "f_low"), ("maximum-frequency", "f_high")):

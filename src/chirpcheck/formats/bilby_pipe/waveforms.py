@@ -30,10 +30,21 @@ def read_arguments(conversion: Conversion) -> tuple[Arguments, Arguments]:
     return recovery, recovery | config.entries("injection-waveform-arguments") | {"waveform_approximant": approximant}
 
 
+def _approximant(written: str) -> tuple[str, int | None]:
+    """LAL ignores the case. It also finds a name of its own inside one that is not, as EOBNR in SEOBNRv5PHM."""
+    with suppress(RuntimeError), quiet_lal():
+        number = lalsimulation.GetApproximantFromString(written)
+        if (name := lalsimulation.GetStringFromApproximant(number)).lower() == written.lower():
+            return name, number
+    return written, None
+
+
 def _start(conversion: Conversion, arguments: Arguments, number: int | None, f_low: float) -> dict[str, float]:
     """As in bilby. Left to itself, a time-domain model here would start low enough for every mode."""
     start = conversion.config.number("minimum-frequency", arguments.pop("minimum_frequency"))
-    if number is None or lalsimulation.SimInspiralImplementedFDApproximants(number):
+    if number is None:
+        return {"f_start": start}
+    if lalsimulation.SimInspiralImplementedFDApproximants(number):
         return {} if start == f_low else {"f_start": start}
     if order := arguments["pn_amplitude_order"]:
         start = lalsimulation.SimInspiralfLow2fStart(float(start), int(order), number)
@@ -54,10 +65,7 @@ def _modes(conversion: Conversion, stated: Any) -> list[list[int]]:
 def as_waveform(conversion: Conversion, given: Arguments, key: str, f_low: float) -> dict[str, Any]:
     """`key` is the setting to name where an argument is not carried over."""
     arguments = {name: value for name, value in given.items() if value is not None}
-    name, number = str(arguments.pop("waveform_approximant", "")).strip("'\""), None
-    with suppress(RuntimeError), quiet_lal():
-        number = lalsimulation.GetApproximantFromString(name)
-        name = lalsimulation.GetStringFromApproximant(number)  # LAL ignores the case
+    name, number = _approximant(str(arguments.pop("waveform_approximant", "")))
     waveform: dict[str, Any] = {"approximant": name} | _start(conversion, arguments, number, f_low)
     if modes := arguments.pop("mode_array", None):
         waveform["modes"] = _modes(conversion, modes)

@@ -23,6 +23,7 @@ Kind = Literal["psd", "asd"]
 LOWEST_PSD, HIGHEST_PSD = 1e-56, 1e-30
 WIDEST_STEP = 3  # between rows, as a ratio of frequencies, unless the curve is flat there
 SENSITIVE_BAND = (20, 1000)
+TWO_SIDED = re.compile(r"(two|double)[ _-]?sided", re.IGNORECASE)
 NOT_STRAIN = re.compile(r"displacement|characteristic|\bh_?c\b|[(\[ ]m(\^?2|\*\*2)? ?/", re.IGNORECASE)
 
 
@@ -122,9 +123,11 @@ def read_psd(path: Path, kind: Kind | None, detector: str | None = None, column:
     """With no `kind`, the size of the values decides it."""
     spectra = read_spectra(path)
     spectrum = _numbered(path, spectra, detector, column) if column else _chosen(path, spectra, kind, detector)
-    if other := NOT_STRAIN.search(spectrum.label or spectrum.title):
+    if other := NOT_STRAIN.search(spectrum.label or spectrum.title) or TWO_SIDED.search(
+        spectrum.label + spectrum.title
+    ):
         raise InputError(
-            f"{path}: says {shorten(other[0].strip('([ '))}, so it holds no spectral density of strain",
+            f"{path}: says {shorten(other[0].strip('([ '))}, so it holds no one-sided spectral density of strain",
             "Give the PSD in 1/Hz, or the ASD in 1/sqrt(Hz).",
         )
     kind = _require_kind(path, values := spectrum.values, kind)

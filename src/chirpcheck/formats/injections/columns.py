@@ -35,7 +35,7 @@ ALIASES = parameters.ALIASES | {
 # How the waveform is made, which the campaign decides.
 SETTINGS = re.compile(
     r"approximant|waveform(_approximant)?|f_(lower|low|final)|(min|max)imum_frequency|taper|bandpass|mode_array|"
-    r"(pn_)?(amp|amplitude|phase|spin|tidal)_order|numrel_\w+|catch_waveform_errors|fiducial"
+    r"(pn_)?(amp|amplitude|phase|spin|tidal)_order|numrel_\w+|catch_waveform_errors|fiducial|cosmology"
 )
 # Physics that no waveform here is given. Zero is accepted.
 UNMODELLED = re.compile(

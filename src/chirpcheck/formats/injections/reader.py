@@ -25,7 +25,7 @@ from chirpcheck.physics.binary import BinaryError, Conventions, Values, standard
 # In sim_inspiral, these belong to templates that no code makes any more.
 OBSOLETE = re.compile(r"alpha\d?|beta|theta0|phi0|psi[03]")
 WHY_UNUSED: dict[Role, str] = {
-    "setting": "the campaign sets the waveform and the band",
+    "setting": "they are settings of a code or of the campaign",
     "annotation": "they are labels or follow from the rest",
 }
 
@@ -105,6 +105,15 @@ class Columns:
         ]
 
 
+def _require_cosmology(record: Record, stated: Values, cosmology: str) -> None:
+    for heading, value in record.fields:
+        is_other = column(heading).name == "cosmology" and value != cosmology
+        if is_other and any(name.endswith(("_source", "redshift", "comoving_distance")) for name in stated):
+            raise BinaryError(
+                f"its cosmology is {shorten(str(value))}, but the campaign's is {cosmology}", "Set `cosmology` to that."
+            )
+
+
 def _from_prior_file(table: TableFile) -> Iterator[Record]:
     from chirpcheck.formats.priors.reader import read_prior
 
@@ -145,6 +154,7 @@ def read_injection_table(
     for record in _records(TableFile(path, first, conventions.note), seed):
         try:
             stated = columns.stated(record.fields)
+            _require_cosmology(record, stated, cosmology)
             rows.append(standard_binary(stated, conventions) | {name: stated[name] for name in own if name in stated})
         except BinaryError as error:
             raise InputError(f"{path}, {record.where}: {error.reason}", error.fix) from None

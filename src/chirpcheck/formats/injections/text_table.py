@@ -15,9 +15,10 @@ from chirpcheck.formats.units import NO_UNIT, is_unit
 
 ROW_LABEL = re.compile(r'"?#[\w.-]+"?[\s,;|]')
 SOURCE_FRAME = re.compile(r"(?<!not )(?<!not the )(?<!not in the )source[\s_-]frame", re.IGNORECASE)
-REFERENCE_FREQUENCY = re.compile(
-    r"\b(?:f_?ref|reference[\s_-]frequency)(?: is | of |[\s=:,;]+)(\d+\.?\d*)", re.IGNORECASE
-)
+CONVENTIONS = {
+    "reference_frequency": re.compile(r"(?i)\b(?:f_?ref|reference[\s_-]frequency)(?: is | of |[\s=:,;]+)(\d+\.?\d*)"),
+    "cosmology": re.compile(r"\b(Planck1[358](?:_LAL)?|WMAP[13579])\b"),
+}
 
 
 def _numbers(row: Row) -> int:
@@ -53,7 +54,7 @@ def _check_prose(table: TableFile, row: Row, headings: list[str]) -> dict[str, s
             f"{table.path}, line {row.line}: speaks of the source frame, but no mass is named so",
             "Name them mass_1_source and mass_2_source, or remove those words.",
         )
-    return {"reference_frequency": stated[1]} if (stated := REFERENCE_FREQUENCY.search(row.text)) else {}
+    return {name: stated[1] for name, words in CONVENTIONS.items() if (stated := words.search(row.text))}
 
 
 @dataclass

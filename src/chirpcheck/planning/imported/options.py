@@ -58,7 +58,10 @@ def _trial_binary(plain: Waveform, option: str) -> Binary:
 def drop_ignored_options(waveform: dict[str, Any]) -> list[str]:
     """Changes the waveform, and returns the names of those dropped that the user had stated."""
     options, dropped = waveform.pop("options", {}), []
-    for name, value in list(options.items()) if waveform["approximant"] in approximants() else ():
+    is_lal = waveform["approximant"] in approximants()
+    if not is_lal:
+        options = dict(option for option in options.items() if option != BILBY_DEFAULT)
+    for name, value in list(options.items()) if is_lal else ():
         whole = Waveform(approximant=waveform["approximant"], f_start=TRIAL.f_low, options=options)
         others = {other: options[other] for other in options if other != name}
         without = whole.model_copy(update={"options": others})
