@@ -59,7 +59,7 @@ def best_fit(search: Search) -> tuple[Peak, np.ndarray]:
     unit, scores, times = map(np.concatenate, zip(*tried, strict=True))
     totals = scores.sum(axis=1)
     top = [totals.argmax()]
-    (peak,) = search.as_peaks(unit[top], scores[top], times[top])
+    (peak,) = search.climber.as_peaks(unit[top], scores[top], times[top])
     plausible = np.flatnonzero(totals > peak.score - 12 / peak.exploring_power)
     return peak, unit[np.r_[top, search.rng.choice(plausible, COVER - 1)]]
 

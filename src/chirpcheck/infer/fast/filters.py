@@ -73,7 +73,7 @@ class Filters:
         bounds = (windows - self.origins[:, None]) / self.step
         span = float(np.ptp(self.prior_times)) / self.step
         self.grid = TimeGrid(span, stride, splits, lead, reach.astype(np.int64), bounds)
-        times = np.arange(stride * int(bounds.max() / stride + 1) + 4) * self.step
+        times: Real = np.arange(stride * int(bounds.max() / stride + 1) + 4, dtype=float) * self.step
         # A log likelihood of SNR^2 / 2 is wanted to 0.01, which single precision gives only to an SNR of some hundreds.
         precision = np.complex128 if self.loud else np.complex64
         self._filter_weights = binning.filter_weights(

@@ -1,5 +1,6 @@
 """The fast likelihood: marginalised over extrinsic parameters, with a way to draw them again."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -63,7 +64,9 @@ class FastLikelihood:
         blocks = len(pool) // points
         starts, uniforms = points * ((rng.integers(blocks) + np.arange(count)) % blocks), rng.random((count, 4))
         fixed = self.filters.grid, self._phases, self.table, cut
-        kernel = partial(marginalise_loud, Dice.throw(len(pool), rng)) if self.filters.loud else marginalise
+        kernel: Callable[..., None] = marginalise
+        if self.filters.loud:
+            kernel = partial(marginalise_loud, Dice.throw(len(pool), rng))
 
         def summed(block: Filtered) -> tuple[NDArray[Any], ...]:
             sums, rows = Sums.empty(len(block.series), points), block.rows

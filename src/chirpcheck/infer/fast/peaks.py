@@ -73,4 +73,4 @@ def laplace_mixture(peaks: Sequence[Peak], power: float) -> Mixture:
     """Widened, and with shares that are much more even than the peaks' evidences, since those are rough."""
     shares = normalised(0.2 * np.array([power * peak.score + peak.log_volume for peak in peaks])) + 0.5 / len(peaks)
     roots = np.linalg.cholesky([peak.covariance(0.6 * power) for peak in peaks])
-    return Mixture(shares / shares.sum(), np.array([peak.unit for peak in peaks]), roots)
+    return Mixture(shares / shares.sum(), np.array([peak.unit for peak in peaks]), np.asarray(roots, float))

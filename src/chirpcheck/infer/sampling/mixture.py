@@ -71,7 +71,7 @@ class Mixture:
         # A component with few samples is widened. It borrows only the others' thickness, so a thin curve stays thin.
         thickness = np.diag(1 / (shares @ np.abs(np.einsum("kii->ki", np.linalg.inv(covariances)))))
         covariances += (covariances + thickness) * (size / 2 / counts)[:, None, None]
-        return cls(shares, means, np.linalg.cholesky(covariances))
+        return cls(shares, means, np.asarray(np.linalg.cholesky(covariances)))
 
     def defended(self) -> Self:
         prior = self.standard(self.means.shape[1])

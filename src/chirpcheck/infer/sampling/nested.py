@@ -13,6 +13,7 @@ from nessai.livepoint import numpy_array_to_live_points, reset_extra_live_points
 from nessai.model import Model
 from nessai.samplers.importancesampler import ImportanceNestedSampler
 from nessai.samplers.nestedsampler import NestedSampler
+from numpy.typing import NDArray
 
 from chirpcheck.campaign.recover import Sampler
 from chirpcheck.numerics.arrays import Real
@@ -36,7 +37,7 @@ class Target:
     dimensions: int
     log_likelihood: Callable[[Real], Real]
     """Minus infinity where the prior's constraints forbid a point."""
-    allowed: Callable[[Real], Real] | None
+    allowed: Callable[[Real], NDArray[np.bool_]] | None
     """Tells those points cheaply, if there are any."""
 
 

@@ -136,7 +136,7 @@ class Proposal:
         straight = leading.copy()
         for ridge in self.ridges:
             straight[:, ridge.target] -= ridge(leading)
-        scores = np.linalg.solve(self.root, (rest - _with_constant(leading) @ self.slopes).T).T
+        scores = np.asarray(np.linalg.solve(self.root, (rest - _with_constant(leading) @ self.slopes).T).T, float)
         log_density = self.mixture.log_density(straight) + log_normal(scores) - np.log(np.diag(self.root)).sum()
         return np.asarray(log_normal(points) - log_density)
 
