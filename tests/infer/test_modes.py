@@ -1,7 +1,10 @@
 """Every mode at its evidence: a signal beside a glitch, the guard, and the regions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from bilby.core.prior import ConditionalPriorDict, ConditionalUniform
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
@@ -10,6 +13,9 @@ from chirpcheck.infer.fast import path, regions
 from chirpcheck.infer.fast.peaks import Peak
 from chirpcheck.infer.fast.regions import Cutter, Region
 from chirpcheck.infer.fast.search import Search
+from chirpcheck.infer.method import harmonics_of
+from chirpcheck.infer.problem import Solution
+from chirpcheck.infer.unvisited import Landmarks
 
 TRUTH = {"chirp_mass": 20, "mass_ratio": 0.7, "chi_1": 0.1, "chi_2": 0, "theta_jn": 0.6}
 TIE = 18.65
@@ -73,6 +79,23 @@ def test_a_peak_that_cannot_be_followed_up_flags_the_recovery(beside_a_blip, bli
     diagnostics = beside_a_blip(TIE).recover().diagnostics
     assert diagnostics.status == "flagged"
     assert "neither recovered nor ruled out" in diagnostics.flags[0]
+
+
+@pytest.mark.parametrize("joint", [False, True])
+def test_the_general_path_is_flagged_if_it_leaves_a_peak_unvisited(beside_a_blip, joint):
+    made = beside_a_blip(20)
+    problem = made.problem()
+    if joint:
+        priors = ConditionalPriorDict(dict(problem.priors))
+        priors["chi_2"] = ConditionalUniform(
+            lambda given, chi_1: {"maximum": 0.8 - abs(chi_1) / 2}, minimum=-0.8, maximum=0.8
+        )
+        problem = replace(problem, priors=priors)
+    landmarks = Landmarks.search(problem, harmonics_of(made.exact.model, made.analysis, made.priors))
+    for window, flags in [("Uniform(-0.1, 0.03)", 0), ("Uniform(0.03, 0.1)", 1)]:
+        found = beside_a_blip(20, geocent_time=window).recover()
+        solution = Solution(found.samples, found.samples["weight"], 300, found.diagnostics.log_bayes_factor, 0, 0)
+        assert len(landmarks.flags(solution)) == flags
 
 
 def test_a_glitch_that_the_prior_cannot_reach_hides_nothing(event):

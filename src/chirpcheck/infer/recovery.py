@@ -19,6 +19,7 @@ from chirpcheck.infer.general import GeneralPath
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
 from chirpcheck.infer.method import Method, choose_method, harmonics_of
 from chirpcheck.infer.problem import Problem, Solution, mixed
+from chirpcheck.infer.unvisited import Landmarks
 from chirpcheck.physics.conversions import with_derived
 from chirpcheck.physics.network import Network
 from chirpcheck.physics.priors import free_names
@@ -65,7 +66,10 @@ def _solve(problem: Problem, method: Method) -> Solution:
     harmonics = harmonics_of(problem.exact.model, problem.analysis, problem.priors)
     if method == "fast" and harmonics is not None:
         return FastPath(problem, replace(harmonics, recall=problem.exact.checkpoint.recall)).solve()
-    return GeneralPath(problem, harmonics).solve()
+    if harmonics is None or not free_names(problem.priors):
+        return GeneralPath(problem, harmonics).solve()
+    landmarks, solution = Landmarks.search(problem, harmonics), GeneralPath(problem, harmonics).solve()
+    return replace(solution, flags=solution.flags + landmarks.flags(solution))
 
 
 def _mixed(problems: Sequence[Problem], solutions: Sequence[Solution], method: Method) -> Posterior:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from chirpcheck.infer.fast.integrator import InaudibleError
-from chirpcheck.infer.fast.peaks import Peak
+from chirpcheck.infer.fast.peaks import Peak, unresolved
 from chirpcheck.infer.fast.region_run import PILOT, RegionRun
 from chirpcheck.infer.fast.regions import Cutter, Region
 from chirpcheck.infer.fast.screening import NEGLIGIBLE, Screening
@@ -78,15 +78,15 @@ class FastPath:
             if not unplaced:
                 break
             if not passes_left:
-                self._doubt(unplaced)
+                self.flags.append(unresolved(unplaced))
                 break
             self.refinements.append(f"explored again for a peak of SNR {np.linalg.norm(unplaced[0].snrs):.1f}")
-            kept = sorted(kept + missed, key=lambda peak: -peak.score - peak.log_volume)
+            kept = sorted(kept + missed, key=lambda peak: -peak.height)
         crowded = [
             peak for run in self._started if run.region in self._regions for peak in self.cutter.rivals(run.peaks)
         ]
-        if unresolved := self.screening.contenders(crowded, self._log_evidence_as_searched + NEGLIGIBLE / 2):
-            self._doubt(unresolved)
+        if doubtful := self.screening.contenders(crowded, self._log_evidence_as_searched + NEGLIGIBLE / 2):
+            self.flags.append(unresolved(doubtful))
 
     def _explore(self, regions: dict[Region, list[Peak]]) -> None:
         """The best region comes first, so that the others can be left as soon as they are out of its reach."""
@@ -119,10 +119,6 @@ class FastPath:
                 run.peaks = [*run.peaks, peak]
                 return True
         return False
-
-    def _doubt(self, peaks: list[Peak]) -> None:
-        snr = max(np.linalg.norm(peak.snrs) for peak in peaks)
-        self.flags.append(f"a peak of SNR {snr:.1f} could be neither recovered nor ruled out")
 
     def _share_out(self, runs: list[RegionRun]) -> list[Solution]:
         """Samples in proportion to each region's evidence give the whole the most effective samples."""

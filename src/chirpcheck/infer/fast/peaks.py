@@ -53,6 +53,11 @@ class Peak:
         """The share of the cube that the peak fills."""
         return float(-np.log1p(self.score * self.curvatures / np.pi).sum() / 2)
 
+    @property
+    def height(self) -> float:
+        """Its log evidence, before the priors on sky, time, phase and distance take their share."""
+        return self.score + self.log_volume
+
     def covariance(self, power: float) -> Real:
         return np.asarray(self.axes / (2 * power * self.score * self.curvatures + CUBE_PRECISION) @ self.axes.T)
 
@@ -67,6 +72,11 @@ def distinct(peaks: Iterable[Peak], known: Sequence[Peak] = ()) -> list[Peak]:
         if not any(other.is_same(peak) for other in (*known, *kept)):
             kept.append(peak)
     return kept
+
+
+def unresolved(peaks: Iterable[Peak]) -> str:
+    snr = max(np.linalg.norm(peak.snrs) for peak in peaks)
+    return f"a peak of SNR {snr:.1f} could be neither recovered nor ruled out"
 
 
 def laplace_mixture(peaks: Sequence[Peak], power: float) -> Mixture:

@@ -29,12 +29,12 @@ class Screening:
 
     def contenders(self, peaks: list[Peak], log_evidence: float | None = None) -> list[Peak]:
         """Those that could matter beside this evidence, or else beside a low guess at the best peak's."""
-        peaks = sorted(peaks, key=lambda peak: -peak.score - peak.log_volume)
+        peaks = sorted(peaks, key=lambda peak: -peak.height)
         if log_evidence is not None:
             return [peak for peak in peaks if self._could_reach(peak, log_evidence - NEGLIGIBLE)]
         best, *others = peaks
         # Each extrinsic parameter that the peak measures narrows as the temperature falls.
-        guess = best.score + best.log_volume + self._log_occam(best) + 2.5 * np.log(_screening_power(best))
+        guess = best.height + self._log_occam(best) + 2.5 * np.log(_screening_power(best))
         return [best, *self.contenders(others, guess)]
 
     def _could_reach(self, peak: Peak, log_evidence: float) -> bool:

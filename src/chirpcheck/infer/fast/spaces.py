@@ -19,11 +19,12 @@ INTEGRATED = ("geocent_time", "phase", "luminosity_distance")
 
 
 class SampledSpace:
-    """The binary's own parameters, and after them the spline nodes, as standard normal scores."""
+    """The binary's own parameters, or else `everything`, and after them the spline nodes, as standard normal scores."""
 
-    def __init__(self, problem: Problem, harmonics: Harmonics) -> None:
+    def __init__(self, problem: Problem, harmonics: Harmonics, everything: bool = False) -> None:
         summed = {*DIRECTION, *INTEGRATED, *PLACEMENT, *(INCLINATIONS if harmonics.quadrupole else ())}
-        self.cube = Cube(problem.priors, problem.priors.keys() - summed, problem.network, problem.analysis.cosmology)
+        names = problem.priors.keys() - (set() if everything else summed)
+        self.cube = Cube(problem.priors, names, problem.network, problem.analysis.cosmology)
         self.splines = problem.exact.splines
 
     def scores(self, unit: Real) -> Real:
