@@ -186,6 +186,8 @@ def test_import_agrees_with_bilby_pipe_however_it_is_spelt(folder, parse_with_bi
         ("injection-dict = {mass_1: 36,5, mass_2: 29}", "line 5: .*decimal points"),
         ("injection-dict = {mass_1: 36, mas_2: 29}", "line 5: .*unknown parameter 'mas_2'. Did you mean mass_2"),
         ("trigger-time = GW991231", "line 5: .*GPS seconds"),
+        ("time-reference = {}", "line 5: .*Give it a value"),
+        ("waveform-arguments-dict = {minimum_frequency: None}", "line 5: .*a plain number"),
         ("[lalinference]", "this is a LALInference configuration, not a bilby_pipe"),
     ],
 )

@@ -84,6 +84,7 @@ def test_units_headers_and_labels_in_text(file, text):
         ("# f_ref = 50 Hz\nm1 m2 a_1 a_2 tilt_1\n36 29 0.5 0 1", "Set segment.f_ref to 50"),
         ("# For WMAP9\nm1_source m2_source distance\n36 29 400", "its cosmology is 'WMAP9'"),
         ("m1 m2 geocent_time\n36 29 1126259462413", "Give GPS seconds"),
+        ("mchirp q\n30 -0.5", "a positive mass ratio"),
         ("m1 m2 beta\n36 29 0.1", "unknown parameter 'beta'"),
         ("m1 m2 H1_time\n36 29 0.1", "without the time at the Earth's centre"),
         ("m1 m2 geocent_time H1_time\n36 29 0 0.1", "more than light needs"),

@@ -69,10 +69,11 @@ def _header(above: Sequence[Row], width: int, ignored: int) -> list[str]:
 def _refuse_another_header(path: Path, above: Sequence[Row], later: Sequence[Row]) -> None:
     """Joined files repeat their header. One that has other names, or another order, would mix the columns up."""
     known = {tuple(cell.lower() for cell in row.cells) for row in above}
+    widths, orders = set(map(len, known)), {tuple(sorted(cells)) for cells in known}
     for row in later:
         cells = tuple(cell.lower() for cell in row.cells)
         is_header = any(FREQUENCY.match(split_unit(cell)[0]) and len(cell) < 20 for cell in cells)
-        fits = any(len(cells) == len(other) and (is_header or sorted(cells) == sorted(other)) for other in known)
+        fits = (is_header and len(cells) in widths) or tuple(sorted(cells)) in orders
         if fits and cells not in known:
             raise InputError(
                 f"{path}, line {row.line}: a second header, {shorten(row.text)}, differs from the first",
@@ -88,8 +89,8 @@ def read_numbers(path: Path) -> NumberTable:
         refuse_foreign(path, "\n".join(row.text for row in rows[:1000]), "a table of numbers")
     if start == len(rows):
         raise InputError(f"{path}: no line of numbers was found", "Give columns of numbers, one row a line.")
-    above, repeated = rows[:start], [row.cells for row in rows[:start] if not _is_data(row)]
-    body = [row for row in rows[start:] if not row.is_comment and row.cells not in repeated]
+    above, repeated = rows[:start], {tuple(row.cells) for row in rows[:start] if not _is_data(row)}
+    body = [row for row in rows[start:] if not row.is_comment and tuple(row.cells) not in repeated]
     later = [row for row in rows[start:] if row.remark]
     _refuse_another_header(path, above, [row for row in later if row.is_comment])
     width = len(body[0].cells)

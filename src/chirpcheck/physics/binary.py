@@ -84,6 +84,8 @@ def _component_masses(given: Values) -> tuple[float, float] | None:
 def _masses(values: Values, conventions: Conventions) -> tuple[float, float]:
     given = dict(values)
     if "q" in given:  # PyCBC's is above 1, and bilby's below
+        if given["q"] <= 0:
+            raise BinaryError(f"q is {given['q']:g}", "Give a positive mass ratio.")
         ratio = given["q"] if given["q"] <= 1 else 1 / given["q"]
         _require_agreement("mass_ratio", given.setdefault("mass_ratio", ratio), ratio, "the values of q")
     source = [name for name in MASS_SCALES if f"{name}_source" in given and name not in given]

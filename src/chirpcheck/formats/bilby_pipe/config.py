@@ -23,6 +23,7 @@ from chirpcheck.formats.text import read_text, shorten
 
 LIMIT_MB = 1
 ALTERNATIVES = (("gaussian-noise", "zero-noise"), ("injection-file", "injection-dict"), ("prior-file", "prior-dict"))
+NEVER_EMPTY = ("reference-frame", "time-reference", "frequency-domain-source-model", "sampler", "psd-method")
 JOB_GROUPS = ("Job submission arguments", "Output arguments", "Post processing arguments", "options")
 REPLACES_ITS_CODE = re.compile(r".*-(input-class|executable-parser)|analysis-executable")
 KEY = re.compile(r"^[ \t]*([\w-]+)[ \t]*(?:[=:\s]|$)", re.MULTILINE)
@@ -196,6 +197,9 @@ def read_pipe_config(path: Path) -> PipeConfig:
         config.values = _parsed(known)
     except ValueError:
         raise _value_error(config, known) from None
+    for key in NEVER_EMPTY:
+        if config.peek(key) is None:
+            raise config.error(key, "Give it a value, or remove the line.")
     for one, other in ALTERNATIVES:
         if config.peek(one) and config.peek(other):
             raise config.error(other, f"bilby_pipe takes that or {one}: keep one.")

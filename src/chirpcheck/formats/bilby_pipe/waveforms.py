@@ -15,6 +15,13 @@ HIGHEST_ORDER = -1  # LALSimulation's default for each. bilby's amplitude order 
 Arguments = dict[str, Any]
 
 
+def _overrides(conversion: Conversion, key: str) -> Arguments:
+    entries = conversion.config.entries(key)
+    for name in entries.keys() & {"minimum_frequency", "reference_frequency", *ORDERS}:
+        entries[name] = conversion.config.number(key, entries[name])
+    return entries
+
+
 def read_arguments(conversion: Conversion) -> tuple[Arguments, Arguments]:
     """What bilby_pipe passes to the recovery's source model, and to the injection's."""
     config = conversion.config
@@ -26,8 +33,10 @@ def read_arguments(conversion: Conversion) -> tuple[Arguments, Arguments]:
         **{name: conversion.number(name.replace("_", "-")) for name in ORDERS},
     }
     approximant = config.peek("injection-waveform-approximant") or recovery["waveform_approximant"]
-    recovery |= config.entries("waveform-arguments-dict")
-    return recovery, recovery | config.entries("injection-waveform-arguments") | {"waveform_approximant": approximant}
+    recovery |= _overrides(conversion, "waveform-arguments-dict")
+    return recovery, recovery | _overrides(conversion, "injection-waveform-arguments") | {
+        "waveform_approximant": approximant
+    }
 
 
 def _approximant(written: str) -> tuple[str, int | None]:

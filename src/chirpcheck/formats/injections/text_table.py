@@ -166,8 +166,9 @@ def _transposed(table: TableFile, rows: list[Row]) -> Iterator[Record]:
                 "Complete or remove the line.",
             )
     constants: dict[str, str] = {}
+    of_values = {row.line for row in lines}
     for row in rows:
-        if row.remark or row not in lines:
+        if row.remark or row.line not in of_values:
             constants |= _check_prose(table, row, headings)
     for index, injection in enumerate(zip(*values, strict=True)):
         yield Record(f"column {index + 2}", [*zip(headings, injection, strict=True), *constants.items()])
