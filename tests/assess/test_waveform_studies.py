@@ -20,6 +20,7 @@ def assert_calibrated(results, *wanted):
     """Every recovery is ok, and no parameter's ranks fail a Kolmogorov-Smirnov test at 1% after Bonferroni."""
     ranks = results.table("estimates").groupby("parameter")["rank"]
     found = {name: stats.kstest(values.dropna(), "uniform").pvalue for name, values in ranks if values.notna().any()}
+    found["sky"] = stats.kstest(results.table("recoveries").searched_probability, "uniform").pvalue
     print(results.table("recoveries").status.value_counts().to_dict(), {name: round(p, 3) for name, p in found.items()})
     assert found.keys() >= {*wanted, "log_likelihood"}
     assert min(found.values()) * len(found) > 0.01

@@ -88,6 +88,7 @@ def test_a_difference_of_likelihood_or_prior_is_named(handed, right):
 
     assert "as with a PSD 0.80 times ours" in flag(log_likelihood=right["log_likelihood"] / 0.8 - 1e4)
     assert "reference frequency" in flag(log_likelihood=np.roll(right["log_likelihood"], 4))
+    assert "does not hold psi at 1.1" in flag(psi=np.full(len(right["weight"]), 0.4))
     far = {name: values for name, values in right.items() if name != "log_likelihood"}
     flags = handed(far | {"luminosity_distance": 2 * right["luminosity_distance"]}).diagnostics.flags
     assert "outside ours in luminosity_distance" in flags[0]

@@ -64,7 +64,10 @@ def _table(path: Path) -> Any:
         case ".csv" | ".dat" | ".txt" | ".tsv":
             table = read_numbers(path)
             if len(set(table.header)) != table.values.shape[1]:
-                raise InputError(f"{path}: its columns lack distinct names", "Name each in a first row, as bilby does.")
+                raise InputError(
+                    f"{path}: its header does not give each column of numbers one name",
+                    "Name them in the row above the numbers, and remove any empty column.",
+                )
             return dict(zip(table.header, table.values.T, strict=True))
     raise InputError(f"{path}: this kind of file holds no posterior that chirpcheck reads", FORMATS)
 

@@ -7,6 +7,7 @@ from bilby.core.prior import PriorDict
 from scipy import stats
 
 from chirpcheck.artifacts.posterior import Diagnostics, Posterior
+from chirpcheck.campaign.recover import Analysis
 from chirpcheck.errors import InputError
 from chirpcheck.formats.posteriors.reader import OutsidePosterior
 from chirpcheck.infer.likelihood.exact import ExactLikelihood
@@ -36,7 +37,7 @@ def adopt(outside: OutsidePosterior, exact: ExactLikelihood, priors: PriorDict, 
     ours = exact.log_likelihood_ratios(samples)
     if not np.isfinite(ours).all():
         raise InputError(f"{outside.path.name}: {exact.model.name} has no waveform for some of its samples")
-    flags, efficiency = list(_prior_differences(samples, weights, priors)), None
+    flags, efficiency = [*_prior_differences(samples, weights, priors), *_unfixed(outside, priors, analysis)], None
     if (theirs := outside.columns.get("log_likelihood")) is not None and not outside.stored.is_marginalised:
         flags += _likelihood_differences(theirs[rows], ours, weights)
         efficiency = min(
@@ -115,6 +116,18 @@ def _prior_differences(samples: Columns, weights: Real, priors: PriorDict) -> It
             share = weights @ ((values[name] < prior.minimum - slack) | (values[name] > prior.maximum + slack))
             if share > OUTSIDE:
                 yield f"the engine's prior differs: {share:.1%} of its posterior lies outside ours in {name}"
+
+
+def _unfixed(outside: OutsidePosterior, priors: PriorDict, analysis: Analysis) -> Iterator[str]:
+    """Its samples are given our fixed values, which would hide that it used others."""
+    for name, value in fixed_values(priors).items():
+        if (theirs := outside.columns.get(name)) is None:
+            continue
+        if name == "geocent_time" and is_time_offset(theirs[0], analysis.segment.trigger_time):
+            theirs = theirs + analysis.segment.trigger_time
+        gaps = np.sin(np.pi * (theirs - value) / PERIODS[name]) if name in PERIODS else theirs - value
+        if np.abs(gaps).max() > 1e-4 * (1 if name == "geocent_time" else max(1, abs(value))):
+            yield f"the engine's prior differs: it does not hold {name} at {value:.10g}"
 
 
 def _likelihood_differences(theirs: Real, ours: Real, weights: Real) -> Iterator[str]:
