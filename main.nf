@@ -3,20 +3,20 @@
 // campaign.yaml - PLAN - INJECT - RECOVER - RESIDUAL - SUMMARISE - REPORT - RECORD
 // Each task makes a part of the results folder, and is handed only the parts that it needs.
 
-include { PLAN      } from './modules/plan'
-include { INJECT    } from './modules/inject'
-include { COMPILE   } from './modules/compile'
-include { RECOVER   } from './modules/recover'
+include { PLAN              } from './modules/plan'
+include { INJECT            } from './modules/inject'
+include { COMPILE           } from './modules/compile'
+include { RECOVER           } from './modules/recover'
 include { RECOVER as ENGINE } from './modules/recover'
-include { RESIDUAL  } from './modules/residual'
-include { SUMMARISE } from './modules/summarise'
-include { REPORT    } from './modules/report'
-include { RECORD    } from './modules/record'
+include { RESIDUAL          } from './modules/residual'
+include { SUMMARISE         } from './modules/summarise'
+include { REPORT            } from './modules/report'
+include { RECORD            } from './modules/record'
 
-include { help ; readJson ; refuseWith                          } from './modules/support/parameters'
-include { submission ; sourceParts                              } from './modules/support/submission'
-include { readBatches ; toCompile ; workFor ; after ; discard   } from './modules/support/batches'
-include { claim ; gatherAll ; gatherListed ; history ; conclude } from './modules/support/run'
+include { help ; readJson ; refuseWith                                    } from './modules/support/parameters'
+include { submission ; sourceParts                                        } from './modules/support/submission'
+include { readBatches ; toCompile ; workFor ; after ; discard             } from './modules/support/batches'
+include { claim ; gatherAll ; gatherListed ; packAll ; history ; conclude } from './modules/support/run'
 
 workflow {
     if (params.help.toString() == 'true') {
@@ -46,7 +46,7 @@ workflow CAMPAIGN {
     def measured = after(recovered, 'residual', RESIDUAL(workFor(recovered, 'residual'), files, source))
 
     // What this run and earlier ones have measured, even if that is nothing.
-    def measurements = measured.map { batch -> discard(batch) }.count().map { _count -> gatherAll('measurements') }
+    def measurements = measured.map { batch -> discard(batch) }.count().map { _count -> packAll('measurements') }
     def records = measurements.map { _part -> gatherAll('records') }
 
     SUMMARISE(plan, measurements, records, source)

@@ -25,7 +25,7 @@ BATCH = 50
 WHEN = "2026-01-01T00:00:00Z"
 BUILD = (
     "import sys, pathlib, chirpcheck.stages.record as record; root = pathlib.Path(sys.argv[1]); "
-    "record.run(root, root / '.run.json', None)"
+    "record.run(root, root.with_name('earlier'), root)"
 )
 
 
@@ -113,7 +113,7 @@ def write_tables(root: Path, injections: int) -> list[dict[str, object]]:
 
 def write_campaign(root: Path, recoveries: int) -> None:
     for folder in ("inputs", "records", "tables"):
-        (root / folder).mkdir()
+        (root / folder).mkdir(parents=True)
     injections = recoveries // len(ARMS)
     units = [unit(arm, injection) for injection in range(injections) for arm in ARMS]
     for start in range(0, len(units), BATCH):
@@ -128,7 +128,13 @@ def write_campaign(root: Path, recoveries: int) -> None:
     (root / "inputs/plan.json").write_text(json.dumps(plan))
     (root / "inputs/campaign.yaml").write_text("name: synthetic\n")
     run = dict.fromkeys(("name", "session_id", "command", "profile", "nextflow_version"), "synthetic")
-    (root / ".run.json").write_text(json.dumps(run | {"started": WHEN}))
+    earlier = root.with_name("earlier")
+    earlier.mkdir()
+    (earlier / "run.json").write_text(json.dumps(run | {"started": WHEN}))
+    (earlier / "found.json").write_text("{}")
+    kinds = {"data": "data_key", "psds": "psd_key", "posteriors": "posterior_key", "measurements": "measurement_key"}
+    present = {str(file(folder, entry[key])["path"]) for entry in units for folder, key in kinds.items()}
+    (earlier / "present.txt").write_text("\n".join(present))
 
 
 def measure(*arguments: str) -> tuple[float, float, float]:
@@ -149,7 +155,8 @@ def main() -> None:
     if options.write:
         write_campaign(options.write, options.recoveries)
         return
-    with tempfile.TemporaryDirectory() as root:
+    with tempfile.TemporaryDirectory() as scratch:
+        root = f"{scratch}/results"
         # In a process of its own, since a child's peak memory starts from its parent's.
         measure(__file__, "--recoveries", str(options.recoveries), "--write", root)
         print("build: {:.1f} s, {:.1f} CPU s, {:.0f} MB".format(*measure("-c", BUILD, root)))

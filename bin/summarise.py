@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from chirpcheck.artifacts.measured import archived_digests
 from chirpcheck.artifacts.paths import CONCLUSIONS, PLAN, SUMMARY
 from chirpcheck.artifacts.summary import failures, read_summary
 from chirpcheck.report.shown import shown_posteriors
@@ -8,7 +9,8 @@ from chirpcheck.runtime.task import recorded
 from chirpcheck.stages import summarise
 
 with task_folder() as root:
-    with recorded("summarise", root, [PLAN, Path("measurements")], [Path("tables"), Path(SUMMARY), Path(CONCLUSIONS)]):
+    outputs = [Path("tables"), Path(SUMMARY), Path(CONCLUSIONS)]
+    with recorded("summarise", root, [PLAN], outputs, packed=archived_digests(root)):
         summarise.run(root)
     Path("shown.txt").write_text("".join(f"{path}\n" for path in shown_posteriors(root)))
     Path("failures.txt").write_text(failures(read_summary(root)))

@@ -54,6 +54,19 @@ def gatherAll(name) {
     return gather(runFolder().resolve(name), namesIn(name))
 }
 
+// In one file, since clusters limit their number: see artifacts/measured.py.
+def packAll(name) {
+    def part = gather(runFolder().resolve(name), [])
+    new java.util.zip.ZipOutputStream(new BufferedOutputStream(part.resolve("${name}.zip").newOutputStream())).withStream { archive ->
+        archive.setLevel(0)
+        namesIn(name).each { entry ->
+            archive.putNextEntry(new java.util.zip.ZipEntry(entry))
+            archive.write(results().resolve(entry).bytes)
+        }
+    }
+    return part
+}
+
 def gatherListed(list) {
     return gather(runFolder().resolve(list.baseName), list.readLines())
 }

@@ -49,7 +49,7 @@ def clean(
 def by_run(found: cleaning.Cleaning) -> Table:
     names = {run["run"]: (str(run["run"]), run["campaign"], f"{run['started']:%Y-%m-%d %H:%M}") for run in found.runs}
     table = Table("run", "campaign", "started (UTC)", "files", "size", box=None)
-    for number, cells in (names | {None: ("", "runs that never finished", "")}).items():
+    for number, cells in (names | {None: ("", "unfinished or unrecorded runs", "")}).items():
         if sizes := [file.bytes for file in found.files if file.run == number]:
             table.add_row(*map(printable, cells), f"{len(sizes):,}", decimal(sum(sizes)))
     return table

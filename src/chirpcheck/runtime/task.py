@@ -49,15 +49,20 @@ def run_units(stage: str, root: Path, jobs: Sequence[Job]) -> TaskRecord:
 
 
 @contextmanager
-def recorded(stage: str, root: Path, inputs: Iterable[Path], outputs: Iterable[Path]) -> Iterator[None]:
-    """Record a stage that handles the whole campaign. A folder stands for the files that it holds at the end."""
+def recorded(
+    stage: str, root: Path, inputs: Iterable[Path], outputs: Iterable[Path], packed: Iterable[FileDigest] = ()
+) -> Iterator[None]:
+    """Record a stage that handles the whole campaign. A folder stands for the files that it holds at the end.
+
+    `packed` are further inputs, which came in an archive.
+    """
     started, before = datetime.now(UTC), time.process_time()
     yield
     job = JobRecord(
         key=stage,
         status="done",
         cpu_seconds=time.process_time() - before,
-        inputs=digests(root, inputs),
+        inputs=(*digests(root, inputs), *packed),
         outputs=digests(root, outputs),
     )
     task_record(stage, started, [job], cpu_seconds()).write(root)

@@ -11,6 +11,7 @@ from chirpcheck.store.database.connection import Row, find_store, open_store, ro
 from chirpcheck.store.database.files import is_inside, is_relative, is_shared, run_path
 from chirpcheck.store.database.quoting import literals
 from chirpcheck.store.database.writing import draft_store
+from chirpcheck.store.folder.records import unrecorded_files
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Unused:
     path: Path
     bytes: int
     run: int | None
-    """The last that used it. None: a run that never finished made it."""
+    """The last that used it. None: the store holds no run that did."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def plan_cleaning(folder: Path, keep: Collection[int] = ()) -> Cleaning:
     with open_store(store_path) as store:
         runs = rows(store, f"SELECT run, campaign, started, files FROM history.runs WHERE run NOT IN {kept} ORDER BY 1")
         needed = {path for (path,) in store.sql(f"SELECT path FROM history.artifacts WHERE run IN {kept}").fetchall()}
+        needed |= {path for path, _, _ in unrecorded_files(store, results)}
         listed = store.execute(
             f"SELECT run, path, sha256 FROM history.artifacts WHERE run NOT IN {kept} UNION ALL "
             "SELECT NULL, path, sha256 FROM history.job_files WHERE direction = 'output' ORDER BY run NULLS FIRST"

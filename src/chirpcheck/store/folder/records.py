@@ -1,13 +1,15 @@
-"""Tasks' records, written again from a store."""
+"""Tasks' records, beside those that a store holds."""
 
 import json
+from collections.abc import Iterator
 from datetime import UTC
 from pathlib import Path
 
 from chirpcheck.artifacts.record import RECORDS, TaskRecord
 from chirpcheck.errors import ChirpcheckError
 from chirpcheck.hashing import file_sha256
-from chirpcheck.store.database.connection import Connection, Row, rows
+from chirpcheck.store.database.connection import Connection, Row, column, rows
+from chirpcheck.store.database.files import is_inside
 from chirpcheck.store.database.quoting import literal
 
 
@@ -37,3 +39,16 @@ def restore_records(store: Connection, root: Path) -> None:
         path = root / RECORDS / f"{task_id}.json"
         if not (path.exists() and file_sha256(path) == sha256):
             stored_record(store, task_id).write(root)
+
+
+def unrecorded_files(store: Connection, results: Path) -> Iterator[tuple[str, str, str]]:
+    """Path, SHA-256 and stage. A run that has stopped, or is going on, has only its records to speak for it."""
+    recorded = set(column(store, "SELECT task_id FROM history.tasks"))
+    for path in (results / RECORDS).glob("*.json"):
+        if path.stem not in recorded and is_inside(path, results):
+            try:
+                task = TaskRecord.read(path)
+            except (ChirpcheckError, OSError):
+                continue
+            yield str(RECORDS / f"{task.task_id}.json"), file_sha256(path), "record"
+            yield from ((file.path, file.sha256, task.stage) for file in task.outputs)

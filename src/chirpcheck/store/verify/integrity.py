@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from chirpcheck.artifacts.record import RECORDS, TaskRecord
-from chirpcheck.errors import ChirpcheckError
 from chirpcheck.hashing import file_sha256
 from chirpcheck.store.database.connection import Connection, column
 from chirpcheck.store.database.files import FOLDERS, files_in, is_inside, is_shared, run_path
+from chirpcheck.store.folder.records import unrecorded_files
 from chirpcheck.store.folder.runs import Run
 
 
@@ -61,22 +60,9 @@ def other_files(store: Connection, newest: Run) -> dict[str, Expected]:
         "SELECT path, sha256, stage FROM history.job_files JOIN history.jobs USING (task_id, job) "
         "WHERE direction = 'output'"
     )
-    for path, sha256, stage in [*made.fetchall(), *_unfinished(store, newest.results)]:
+    for path, sha256, stage in [*made.fetchall(), *unrecorded_files(store, newest.results)]:
         add(path, sha256, stage)
     return expected | {path: Expected(None) for path in checked}
-
-
-def _unfinished(store: Connection, results: Path) -> Iterator[tuple[str, str, str]]:
-    """The work of a run that has stopped, or is going on, has only its records to speak for it."""
-    recorded = set(column(store, "SELECT task_id FROM history.tasks"))
-    for path in (results / RECORDS).glob("*.json"):
-        if path.stem not in recorded and is_inside(path, results):
-            try:
-                task = TaskRecord.read(path)
-            except (ChirpcheckError, OSError):
-                continue
-            yield str(RECORDS / f"{task.task_id}.json"), file_sha256(path), "record"
-            yield from ((file.path, file.sha256, task.stage) for file in task.outputs)
 
 
 def check_others(expected: Mapping[str, Expected], newest: Run) -> Iterator[Finding]:
