@@ -36,8 +36,8 @@ def isLink(path) {
 // Null where nothing has that name.
 def digestOf(name) {
     def path = results().resolve(name)
-    if (!path.isFile()) {
-        return path.exists() || isLink(path) ? 'no file' : null
+    if (!path.isFile() || !path.canRead()) {
+        return path.exists() || isLink(path) ? 'unreadable' : null
     }
     def digest = java.security.MessageDigest.getInstance('SHA-256')
     path.withInputStream { stream -> stream.eachByte(16384) { bytes, count -> digest.update(bytes, 0, count) } }

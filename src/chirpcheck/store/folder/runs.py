@@ -6,7 +6,16 @@ from pathlib import Path
 from chirpcheck.artifacts.paths import INPUTS
 from chirpcheck.errors import InputError
 from chirpcheck.store.database.connection import Row, column, find_store, open_store, rows, run_numbers
-from chirpcheck.store.database.files import STORE, SUMMARY, is_inside, is_relative, is_shared, named_run, run_path
+from chirpcheck.store.database.files import (
+    HISTORY,
+    STORE,
+    SUMMARY,
+    is_inside,
+    is_relative,
+    is_shared,
+    named_run,
+    run_path,
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,8 @@ def find_run(path: Path) -> Run:
     results, asked = named_run(path)
     if not (path.is_file() or (results / STORE).exists()):
         return Run(results, path, recorded=False)
+    if asked is None and not (results / HISTORY).exists():
+        return Run(results, results)
     numbers = run_numbers(find_store(path), asked)
     kept = run_path(results, numbers[-1] if asked is None else asked)
     # The summary is the last file to arrive there. The newest run has moved too, if the next was killed at its end.
