@@ -195,7 +195,7 @@ def test_kubernetes_runs_from_a_git_url_with_only_an_image_and_a_deleted_pod_is_
     assert_identical(tmp_path / "results")
     facts = "SELECT container_engine, image, image_sha256, length(commit) FROM runs"
     assert query(tmp_path / "results", facts) == [("k8s", image, image[-64:], 40)]
-    assert query(tmp_path / "results", RETRY)[0] == (2, True)
+    assert query(tmp_path / "results", RETRY)[0] == (1, True)  # Nextflow counts no attempt for a lost pod
 
 
 @pytest.mark.parametrize(("profile", "complaint"), [("kubernetes", "needs --image"), ("igwn", "accounting tag")])
