@@ -149,7 +149,7 @@ def test_the_campaigns_in_the_pages_can_be_planned(workspace):
     for text in campaigns:
         (workspace / "campaign.yaml").write_text(text)
         assert plan(workspace / "campaign.yaml", workspace).units
-    assert all(Waveform.model_validate(YAML(typ="safe").load(line)["waveform"]) for line in waveforms)
+    assert all(Waveform.model_validate(YAML(typ="safe", pure=True).load(line)["waveform"]) for line in waveforms)
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/**/*.yaml")), ids=lambda path: path.stem)

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from chirpcheck.artifacts.plan import Plan
 from chirpcheck.launch.install.locks import lock_digest
+from chirpcheck.planning.footprint import files_and_bytes
 
 STAGES = {"plan", "inject", "recover", "residual", "summarise", "report", "record"}
 
@@ -26,6 +28,12 @@ def test_a_campaign_runs_in_the_container_and_leaves_whole_results(baseline, que
     assert (baseline.results / "report.html").exists()
     assert not (baseline.results / ".chirpcheck-work").exists()
     assert not [path for path in baseline.results.rglob("*") if path.is_symlink()]
+
+
+def test_the_plan_foresees_the_files_and_bytes(baseline):
+    sizes = [path.stat().st_size for path in baseline.results.rglob("*") if path.is_file()]
+    plan = Plan.model_validate_json((baseline.results / "inputs/plan.json").read_bytes())
+    assert files_and_bytes(plan) == pytest.approx((len(sizes), sum(sizes)), rel=0.3)
 
 
 def test_a_parent_process_is_charged_for_every_task(baseline, query):

@@ -7,11 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from chirpcheck.artifacts.paths import CAMPAIGN
+from chirpcheck.artifacts.paths import CAMPAIGN, SUMMARY
 from chirpcheck.artifacts.record import FileDigest
 from chirpcheck.export.extract import extract_run
 from chirpcheck.store.database.connection import STORE, Connection, Row, open_store, rows
-from chirpcheck.store.database.files import CRATE_METADATA, SOURCE, SUMMARY
+from chirpcheck.store.database.files import CRATE_METADATA, SOURCE
 
 WORKFLOW = f"{SOURCE}/main.nf"
 WORKFLOW_PROFILE = "https://w3id.org/workflowhub/workflow-ro-crate/1.0"

@@ -6,7 +6,7 @@ from chirpcheck.artifacts.plan import Plan
 from chirpcheck.physics.band import band_bins
 
 # Measured on the examples.
-RUN_FILES, RUN_BYTES = 550, 12_000_000
+RUN_FILES, RUN_BYTES = 575, 12_000_000
 """The source, the report and an empty store."""
 MEASUREMENT_BYTES = 11_000
 TABLES_BYTES = 25_000
@@ -14,7 +14,7 @@ TABLES_BYTES = 25_000
 SAMPLES_PER_ESS = 2
 
 
-def footprint(plan: Plan) -> str:
+def files_and_bytes(plan: Plan) -> tuple[int, int]:
     arms, sizes = {arm.name: arm for arm in plan.arms}, {}
     for unit in (unit for unit in plan.units if unit.selected):
         arm = arms[unit.arm]
@@ -24,5 +24,9 @@ def footprint(plan: Plan) -> str:
         sizes[unit.psd_key] = detectors * column
         sizes[unit.posterior_key] = SAMPLES_PER_ESS * arm.analysis.recover.sampler.ess * 8 * (len(arm.prior_bounds) + 2)
         sizes[unit.measurement_key] = MEASUREMENT_BYTES + TABLES_BYTES
-    files, size = RUN_FILES + len(sizes), RUN_BYTES + int(sum(sizes.values()))
+    return RUN_FILES + len(sizes), RUN_BYTES + int(sum(sizes.values()))
+
+
+def footprint(plan: Plan) -> str:
+    files, size = files_and_bytes(plan)
     return f"It will leave about {int(float(f'{files:.2g}')):,} files and {decimal(size, precision=0)}."

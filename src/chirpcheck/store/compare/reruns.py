@@ -4,10 +4,10 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from chirpcheck.artifacts.paths import SUMMARY
 from chirpcheck.hashing import file_sha256
 from chirpcheck.store.compare.runs import Comparison
 from chirpcheck.store.database.connection import Row, find_store
-from chirpcheck.store.database.files import SUMMARY
 from chirpcheck.store.database.load import utc
 from chirpcheck.store.database.writing import draft_store
 from chirpcheck.store.folder.runs import find_run, recorded_run

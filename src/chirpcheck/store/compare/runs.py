@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from chirpcheck.artifacts.paths import SUMMARY
 from chirpcheck.errors import InputError
 from chirpcheck.store.compare.changes import Change, changes, machine_changes
 from chirpcheck.store.compare.consistency import Consistency, judge
 from chirpcheck.store.compare.summary import Fingerprint, Recovery, Summary
 from chirpcheck.store.database.connection import column, connect, open_store, rows
-from chirpcheck.store.database.files import SUMMARY, named_run
+from chirpcheck.store.database.files import named_run
 from chirpcheck.store.database.quoting import parquet_source
 from chirpcheck.store.database.settings import STAGES, flatten
 from chirpcheck.store.folder.runs import find_run

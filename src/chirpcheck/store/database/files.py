@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from chirpcheck.artifacts.paths import INPUTS
-from chirpcheck.artifacts.paths import SUMMARY as SUMMARY
 
 STORE = "provenance.duckdb"
 SOURCE = INPUTS / "source"

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 
+from chirpcheck.artifacts.paths import SUMMARY
 from chirpcheck.errors import InputError
-from chirpcheck.store.database.files import HISTORY, KEPT_RUN, SUMMARY, altered_path, is_shared, run_path
+from chirpcheck.store.database.files import HISTORY, KEPT_RUN, altered_path, is_shared, run_path
 
 Digests = Mapping[str, str]
 """SHA-256 by path."""

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from chirpcheck.artifacts.paths import INPUTS
+from chirpcheck.artifacts.paths import INPUTS, SUMMARY
 from chirpcheck.errors import InputError
 from chirpcheck.store.database.connection import Row, column, find_store, open_store, rows, run_numbers
 from chirpcheck.store.database.files import (
     HISTORY,
     STORE,
-    SUMMARY,
     is_inside,
     is_relative,
     is_shared,

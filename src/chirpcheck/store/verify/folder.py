@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from chirpcheck.artifacts.paths import SUMMARY
 from chirpcheck.errors import ChirpcheckError
 from chirpcheck.store.database.connection import STORE, Connection, DamagedStoreError, column, find_store, open_store
-from chirpcheck.store.database.files import SUMMARY, named_run
+from chirpcheck.store.database.files import named_run
 from chirpcheck.store.database.seal import is_sealed
 from chirpcheck.store.folder.runs import find_run
 from chirpcheck.store.verify.integrity import Finding, check_files, check_others, other_files
