@@ -33,7 +33,7 @@ def prior_tables(priors: PriorDict, cosmology: str, names: Sequence[str]) -> dic
     draws = at_quantiles(priors, free, qmc.Sobol(len(free), rng=0).random(PRIOR_DRAWS))
     allowed = np.broadcast_to(priors.evaluate_constraints(dict(draws)), PRIOR_DRAWS) > 0
     forms = every_form(draws, cosmology)
-    return {name: np.quantile(forms[name][allowed], np.linspace(0, 1, PRIOR_STEPS + 1)) for name in names}
+    return {name: np.quantile(forms[name][allowed], np.linspace(0, 1, PRIOR_STEPS + 1)).astype(float) for name in names}
 
 
 def marginal_likelihoods(posterior: Posterior, tables: Mapping[str, Real]) -> dict[str, MarginalLikelihood]:
@@ -50,7 +50,7 @@ def fit_likelihood(values: Real, weights: Real, ess: float, prior: Real) -> Marg
     edges = np.linspace(-1, 1, CELLS + 1)
     masses = np.diff(np.interp(lower + (edges + 1) / 2 * (upper - lower), prior, np.linspace(0, 1, len(prior))))
     log_prior = np.log(np.maximum(masses, 1e-9 * masses.max()) + 1e-300)
-    basis = legvander((edges[1:] + edges[:-1]) / 2, DEGREES[-1])[:, 1:]
+    basis = legvander((edges[1:] + edges[:-1]) / 2, DEGREES[-1])[:, 1:].astype(float)
     moments = weights @ legvander(2 * (values - lower) / (upper - lower) - 1, DEGREES[-1])[:, 1:]
     best, least, coefficients = np.zeros(0), np.inf, np.zeros(0)
     for degree in DEGREES:

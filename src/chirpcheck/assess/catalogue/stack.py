@@ -90,7 +90,10 @@ def stack(events: Events, is_shared: bool) -> Stack:
         reach = np.median(np.ptp(events.points, axis=1))
         box[0] = np.clip(np.median(peaks) + np.array([-reach, reach]), low, high)
     for _ in range(MOST_ZOOMS):
-        means, spreads = np.linspace(*box[0], MEANS), np.linspace(*box[1], 1 if is_shared else SPREADS)
+        means, spreads = (
+            np.linspace(box[0, 0], box[0, 1], MEANS),
+            np.linspace(box[1, 0], box[1, 1], 1 if is_shared else SPREADS),
+        )
         logs = np.array([[events.log_likelihoods(mean, spread).sum() for spread in spreads] for mean in means])
         smaller = np.array(
             [_around(axis, logs.max(axis=1 - index) > logs.max() - FALL) for index, axis in enumerate((means, spreads))]

@@ -1,6 +1,6 @@
 """The tables of a campaign's `compare` and `stack`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +76,7 @@ def stack_rows(catalogue: Catalogue, closure: Catalogue | None) -> Iterator[dict
         )
 
 
-def _shift(found: Stack, closure: Stack) -> Mapping[str, float]:
+def _shift(found: Stack, closure: Stack) -> dict[str, Any]:
     """The shift stays as the catalogue grows, while the width falls as 1 / sqrt(N). They meet at `critical_events`."""
     events, shift = len(found.scores), found.estimate - closure.estimate
     # An event moves the estimate by its score times the variance, and the two arms share their noise.
