@@ -1,6 +1,6 @@
 """One precessing signal with higher modes, against importance sampling of bilby's likelihood from the prior.
 
-    python benchmarks/independent.py --draws 8000
+    python benchmarks/independent.py --draws 12000
 
 The reference shares only the data and the prior with the recovery. Each binary is a draw from the prior. Its sky point
 and time are chosen, from a block of prior draws, by a rough likelihood, and its weight is then bilby's.
@@ -17,11 +17,13 @@ from events import ANGLES, PRECESSING, TRIGGER, Event, analysis_of, priors_of, s
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-PRIOR = ANGLES | PRECESSING | {"chirp_mass": "Uniform(28, 42)", "mass_ratio": "Uniform(0.2, 1)"}
-PRIOR |= {"luminosity_distance": "PowerLaw(2, 300, 6000)", "geocent_time": "Uniform(-0.03, 0.03)"}
+PRIOR = ANGLES | PRECESSING | {"chirp_mass": "Uniform(30, 42)", "mass_ratio": "Uniform(0.2, 1)"}
+PRIOR |= {"luminosity_distance": "PowerLaw(2, 300, 6000)", "geocent_time": "Uniform(-0.007, 0.007)"}
+PRIOR |= {"ra": "Uniform(1, 1.75)", "dec": "Cosine(-1.35, -1.05)"}
+"""Time and sky are narrow, or draws from the prior would seldom hit the signal."""
 TRUTH = {"chirp_mass": 35, "mass_ratio": 0.35, "theta_jn": 1.1, "psi": 1.1, "phase": 1.3, "ra": 1.375, "dec": -1.2108}
 TRUTH |= {"a_1": 0.7, "a_2": 0.3, "tilt_1": 1.4, "tilt_2": 1.5, "phi_12": 1.7, "phi_jl": 0.3, "geocent_time": TRIGGER}
-SNR, SKIES, TIMES, RATE = 11, 400, 80, 8192
+SNR, SKIES, TIMES, RATE = 11, 200, 70, 8192
 
 
 def bilby_likelihood(event: Event) -> bilby.gw.GravitationalWaveTransient:
@@ -51,7 +53,7 @@ def reference(event: Event, draws: int, rng: np.random.Generator) -> pd.DataFram
     """Samples, with the log of prior times likelihood over proposal."""
     likelihood, priors = bilby_likelihood(event), priors_of(event.analysis)
     sites, segment, rows = likelihood.interferometers, event.analysis.segment, []
-    sky = pd.DataFrame({name: priors[name].rescale(rng.random(40_000)) for name in ("ra", "dec", "psi")})
+    sky = pd.DataFrame({name: priors[name].rescale(rng.random(10_000)) for name in ("ra", "dec", "psi")})
     patterns = np.array(
         [[[site.antenna_response(ra, dec, TRIGGER, psi, mode) for mode in ("plus", "cross")] for site in sites]
          for ra, dec, psi in sky.to_numpy()]
@@ -87,7 +89,7 @@ def reference(event: Event, draws: int, rng: np.random.Generator) -> pd.DataFram
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--draws", type=int, default=8000)
+    parser.add_argument("--draws", type=int, default=12_000)
     draws, rng = parser.parse_args().draws, np.random.default_rng(1)
     analysis = analysis_of(("H1", "L1"), PRIOR, waveform="IMRPhenomXPHM", sampler={"ess": 2000})
     signal, snr = signal_and_snr(analysis, TRUTH | {"luminosity_distance": 1.0})

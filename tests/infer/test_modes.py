@@ -110,6 +110,13 @@ def test_a_glitch_that_the_prior_cannot_reach_hides_nothing(event):
     assert whole.log_bayes_factor == pytest.approx(part.log_bayes_factor + np.log(0.6), abs=0.25)
 
 
+@pytest.mark.slow
+def test_a_quiet_signal_that_other_harmonics_also_fit_is_one_mode(event):
+    truth = {"chirp_mass": 35, "mass_ratio": 0.35, "theta_jn": 1.1}
+    found = event("IMRPhenomXPHM", 11, truth, {"chirp_mass": "Uniform(28, 42)"}, noise=1).recover().diagnostics
+    assert (found.status, found.refinements) == ("ok", ())
+
+
 def test_a_cut_through_a_mode_is_taken_back(event, monkeypatch):
     made = event()
     whole, partition = made.recover().diagnostics, Cutter.partition

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 from chirpcheck.infer.fast.integrator import InaudibleError
 from chirpcheck.infer.fast.peaks import Peak, unresolved
-from chirpcheck.infer.fast.region_run import PILOT, RegionRun
+from chirpcheck.infer.fast.region_run import IN_SIGHT, PILOT, RegionRun
 from chirpcheck.infer.fast.regions import Cutter, Region
 from chirpcheck.infer.fast.screening import NEGLIGIBLE, Screening
 from chirpcheck.infer.fast.search import Search
@@ -112,10 +112,14 @@ class FastPath:
         return any(run.rough.low > floor and run.is_pressed(self.cutter.whole) for run in self.runs.values())
 
     def _joins_a_run(self, peak: Peak) -> bool:
-        """A quiet peak among quiet peaks needs no exploring, only a share of the draws."""
-        for run in self.runs.values():
-            inside = run.region.holds(np.r_[peak.unit, peak.times][None])[0]
-            if inside and run.peaks[0].exploring_power == 1 and not self.cutter.rivals([run.peaks[0], peak]):
+        """Some peaks need no exploring, only a share of the draws: a quiet one among quiet ones, and yet another of
+        the many fits that free amplitudes allow to one signal, unless it is clearly the best."""
+        explored = {run.region: run for run in self._started if run.region in self._regions}
+        for run in (explored if self.cutter.free_amplitudes else self.runs).values():
+            first, inside = run.peaks[0], run.region.holds(np.r_[peak.unit, peak.times][None])[0]
+            gain = first.exploring_power * (peak.score - max(known.score for known in run.peaks))
+            familiar = gain < IN_SIGHT if self.cutter.free_amplitudes else first.exploring_power == 1
+            if inside and familiar and not self.cutter.rivals([first, peak]):
                 run.peaks = [*run.peaks, peak]
                 return True
         return False

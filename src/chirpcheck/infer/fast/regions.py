@@ -18,6 +18,8 @@ ALIKE = 0.7
 """Peaks with a better match over the network have much the same sky."""
 SAME_RATIOS = 0.95
 """The cosine between two peaks' SNRs in the detectors, above which they may be fits to the same thing."""
+HARMONIC_SECONDS = 0.06
+"""A template whose higher harmonic fits a signal can merge this long before or after it."""
 HEARD_SNR = 5.5
 HEARD_SECONDS, UNHEARD_SECONDS = 0.004, 0.02
 """How well a peak fixes the arrival time at a detector that hears it, and at one that does not."""
@@ -97,6 +99,7 @@ class Cutter:
         apart = np.abs(gaps / widths)
         if self.free_amplitudes and first.snrs @ second.snrs > SAME_RATIOS * 2 * np.sqrt(first.score * second.score):
             apart[: self.whole.dimensions] = 0
+            apart[np.abs(gaps) < HARMONIC_SECONDS] = 0
         if apart[axis := int(apart.argmax())] < self.separation:
             return []
         share = _widths(first)[axis] / widths[axis]
