@@ -15,6 +15,23 @@ CREATE TABLE IF NOT EXISTS history.unjudged (
     run INTEGER, arm VARCHAR, question VARCHAR, parameter VARCHAR, reason VARCHAR, blocks BOOLEAN
 );
 
+CREATE TABLE IF NOT EXISTS history.model_comparisons (
+    run INTEGER, comparison VARCHAR, injection BIGINT, repeat BIGINT, log_bayes_factor DOUBLE, error DOUBLE,
+    optimal_snr DOUBLE, flagged BOOLEAN
+);
+
+CREATE TABLE IF NOT EXISTS history.model_preferences (
+    run INTEGER, comparison VARCHAR, kind VARCHAR, snr_lower DOUBLE, snr_upper DOUBLE, threshold DOUBLE, n BIGINT,
+    preferred BIGINT, missing BIGINT, rate DOUBLE, lower DOUBLE, upper DOUBLE, p_value DOUBLE
+);
+
+CREATE TABLE IF NOT EXISTS history.stacks (
+    run INTEGER, arm VARCHAR, parameter VARCHAR, model VARCHAR, reference VARCHAR, events BIGINT, truth DOUBLE,
+    true_spread DOUBLE, estimate DOUBLE, width DOUBLE, lower90 DOUBLE, upper90 DOUBLE, spread DOUBLE, shift DOUBLE,
+    shift_error DOUBLE, shift_sigma DOUBLE, critical_events DOUBLE, critical_lower DOUBLE, critical_upper DOUBLE,
+    too_far BIGINT
+);
+
 CREATE TABLE IF NOT EXISTS history.arms (run INTEGER, arm VARCHAR);
 
 ALTER TABLE history.arms ADD COLUMN IF NOT EXISTS parameters VARCHAR;

@@ -11,6 +11,7 @@ from chirpcheck.artifacts.measurement import Measurement
 from chirpcheck.artifacts.observation import Observation
 from chirpcheck.artifacts.paths import CAMPAIGN, PLAN, data_path, measurement_path, psd_path
 from chirpcheck.artifacts.plan import Plan
+from chirpcheck.assess.tables import SCHEMAS
 from chirpcheck.campaign.load import load_campaign
 from chirpcheck.export.bilby_results import export_bilby
 from chirpcheck.export.crate import write_crate
@@ -46,10 +47,16 @@ def test_a_folder_of_format_1_can_be_read_and_exported(format_1, ask, tmp_path):
     assert verify_folder(tmp_path / "crate").findings == ()
 
 
+def test_a_folder_of_format_1_has_all_of_todays_tables_and_columns(format_1, ask):
+    for name in ("recoveries", "verdicts", "divergences", "unjudged", "model_comparisons", "stacks"):
+        assert {row["column_name"] for row in ask(format_1, f"DESCRIBE {name}")} >= set(SCHEMAS[name].names), name
+
+
 def test_a_folder_of_format_1_takes_a_new_run(format_1, pipeline, ask, tmp_path):
     pipeline.run(pipeline.write(tmp_path), format_1)
     assert ask(format_1, "SELECT run FROM history.recoveries ORDER BY run") == [{"run": 1}, {"run": 2}]
-    assert verify_folder(format_1).findings == ()
+    assert verify_folder(format_1).findings == verify_folder(format_1 / "history/run-1").findings == ()
+    assert api.load(format_1, run=1).posterior().weight.sum() == pytest.approx(1)
 
 
 def test_the_commands_work_on_a_folder_of_format_1(format_1, chirpcheck, tmp_path):

@@ -12,7 +12,8 @@ from chirpcheck.store.database.quoting import identifier, literal
 
 # The columns that pick a row of a table, in the order in which an address gives them.
 KEYS = (
-    *("arm", "injection", "repeat", "test", "parameter", "level"),
+    *("arm", "comparison", "injection", "repeat", "test", "parameter", "level"),
+    *("model", "kind", "snr_lower", "threshold"),
     *("detector", "band", "statistic", "axis", "against", "code", "stratum"),
 )
 NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[+-]?\d{1,2})?", re.IGNORECASE | re.ASCII)
@@ -128,7 +129,7 @@ def _addressed(store: Connection, table: str, columns: dict[str, str], rest: str
 def _equals(key: str, kind: str, word: str) -> str:
     if kind == "VARCHAR":
         return f"coalesce({identifier(key)}, '') = {literal(word)}"
-    return f"{identifier(key)} = try_cast({literal(word)} AS DOUBLE)"
+    return f"{identifier(key)} IS NOT DISTINCT FROM try_cast({literal(word)} AS DOUBLE)"
 
 
 def _holding(store: Connection, tables: dict[str, dict[str, str]], number: Decimal) -> list[Figure]:
