@@ -198,6 +198,7 @@ def test_kubernetes_runs_from_a_git_url_with_only_an_image_and_a_deleted_pod_is_
     assert query(tmp_path / "results", RETRY)[0] == (1, True)  # Nextflow counts no attempt for a lost pod
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("profile", "complaint"), [("kubernetes", "needs --image"), ("igwn", "accounting tag")])
 def test_a_profile_says_what_it_lacks_before_any_job(profile, complaint, plain_run, shell):
     done = shell(*plain_run(profile))
