@@ -50,9 +50,13 @@ def prepared(folders: Sequence[Path], query: str) -> Iterator[tuple[Connection, 
 def _named_files(query: str) -> list[Path]:
     """The user's own files, which the query may read since it names them."""
     names = [single.replace("''", "'") or double for single, double in QUOTED.findall(query)]
-    paths = [os.path.expanduser(name) for name in names if Path(name).suffix]  # noqa: PTH111 (Path raises for an unknown user)
-    found = {path: [match for match in glob.glob(path, recursive=True) if Path(match).is_file()] for path in paths}  # noqa: PTH207
-    return [Path(name) for path, matches in found.items() if matches for name in (path, *matches)]
+    named = []
+    for name in map(os.path.expanduser, names):
+        # Text with no suffix, such as '**', is more likely a value than a pattern worth a walk of the disk.
+        matches = glob.glob(name if Path(name).suffix else glob.escape(name), recursive=True)  # noqa: PTH207
+        if files := [Path(match) for match in matches if Path(match).is_file()]:
+            named += [Path(name), *files]
+    return named
 
 
 def _explained(error: duckdb.Error, stores: list[Path]) -> ChirpcheckError:
