@@ -26,6 +26,7 @@ def differs(cause):
         (ZERO, CUT, {"bias": np.array([0, 0, -1.0])}, ["edge"]),
         (ZERO, CUT | differs("waveform"), {"bias": 1.0}, ["waveform"]),
         (ZERO, differs("waveform"), {"coherent": 8}, ["physics"]),
+        (PRIOR, differs("noise"), {"coherent": 8}, ["narrow"]),
         (ZERO, differs("waveform"), {}, []),
         (PRIOR, differs("noise"), {}, []),
     ],

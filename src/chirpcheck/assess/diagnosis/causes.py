@@ -193,6 +193,10 @@ def _of_fit(frame: Frame, fails: pd.DataFrame, verdicts: pd.DataFrame) -> Iterat
     elif len(outside := likelihood[likelihood.score_mean < 0]):
         codes = ["narrow" if name == "noise" else name for name in sorted(mismatches)]
         yield from (Finding(code, outside, "The truth lies outside the joint posterior too often") for code in codes)
+    elif "noise" in mismatches and len(excess := fails[(fails.test == "residual") & (fails.estimate > 0)]):
+        overlap = frame.design.settings and frame.design.settings.inject.overlap
+        code = "overlap" if overlap else "noise" if _disturbed(frame) else "narrow"
+        yield Finding(code, excess, "The best fit leaves more power in the data than the noise model allows")
 
 
 def _findings(frame: Frame, closure: Frame | None, every_verdict: pd.DataFrame) -> Iterator[Finding]:
