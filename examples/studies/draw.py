@@ -72,7 +72,7 @@ def calibration(results: api.Results) -> Figure:
     for name, colour in (("ra", INK), ("dec", GREY), ("luminosity_distance", GREEN), ("chirp_mass", RED)):
         rows = contrasts[(contrasts.treatment == "ignored") & (contrasts.parameter == name)]
         moved.loglog(rows.snr, rows.z_rms, "o-", color=colour, markersize=4, label=LABELS[name])
-    moved.set(title="Shift when the error is ignored", ylabel="Root mean square, widths", ylim=(0.1, 6))
+    moved.set(title="Shift when the error is ignored", ylabel="Root mean square, widths", ylim=(0.05, 6))
     moved.set_yticks([0.1, 0.25, 1, 4], ["0.1", "0.25", "1", "4"])
     treatments = (("none", GREY, "no error"), ("ignored", RED, "ignored"), ("marginalised", BLUE, "marginalised"))
     for axes, name in zip(panels, ("sky", "chirp_mass"), strict=True):

@@ -79,7 +79,12 @@ def test_leaving_out_higher_modes_shifts_the_spin_as_the_full_fit_says(rerun):
 @pytest.mark.slow
 def test_calibration_errors_cost_a_loud_signal_its_coverage_unless_they_are_marginalised(rerun):
     """Against the arm with no error, since at a fixed truth even that need not cover 90% of the time."""
-    mass = rerun("calibration").table("closure_contrasts").query("stratum == 'all' and parameter == 'chirp_mass'")
+    results = rerun("calibration")
+    failing = results.table("arms").query("verdict == 'fail'").arm
+    assert set(failing) >= {f"calibration=ignored+network_snr={snr}" for snr in (100, 200)}
+    assert failing.str.contains("ignored").all()
+    assert results.table("diagnoses").outcome.str.startswith("supported: coverage").any()
+    mass = results.table("closure_contrasts").query("stratum == 'all' and parameter == 'chirp_mass'")
     ignored, marginalised = (
         mass.set_index("arm").loc[f"calibration={level}+network_snr=200"] for level in ("ignored", "marginalised")
     )

@@ -57,9 +57,9 @@ def _judge(before: Any, after: Any) -> str:
     return "stays" if is_alike and after.p_value < 0.05 else "is unclear"
 
 
-def _restored_coverage(
+def _better_coverage(
     frame: Frame, remedied: Frame, closure: Frame | None, parameters: Collection[str], criteria: Criteria
-) -> str | None:
+) -> tuple[str, str] | None:
     """Whether the failing parameters' regions, taken together, hold the truth more often, and as often as they should.
 
     A remedy that widens the posterior leaves the estimate where it was, so only coverage can show that it works.
@@ -75,12 +75,14 @@ def _restored_coverage(
     exact = shares(closure) if closure else np.full_like(before, JUDGED_LEVEL)
     changes = np.column_stack([after - before, after - exact + criteria.coverage])
     _, mean, se, clusters = clustered_mean(changes, frame.clusters(whole(frame).members))
-    if not (mean > student(criteria.tail, clusters) * se).all():
+    has_risen, is_restored = mean > student(criteria.tail, clusters) * se
+    if not has_risen:
         return None
+    seen, verb = ("goes", "is restored") if is_restored else ("shrinks", "rises")
     against = f" and {np.nanmean(exact):.0%} in {closure.design.name}" if closure else ""
-    return (
-        f"coverage is restored in {remedied.design.name}, where {np.nanmean(after):.0%} of the {JUDGED_LEVEL:.0%} "
-        f"regions hold the truth, against {np.nanmean(before):.0%} before{against}"
+    return seen, (
+        f"coverage {verb} in {remedied.design.name}, where {np.nanmean(after):.0%} of the {JUDGED_LEVEL:.0%} regions "
+        f"hold the truth, against {np.nanmean(before):.0%} before{against}"
     )
 
 
@@ -115,9 +117,9 @@ class FollowUps:
             if not (arm and against) or arm is reference or arm is closure:
                 continue
             if not remedy.with_reference and (
-                restored := _restored_coverage(frame, arm, closure, parameters, self._criteria)
+                better := _better_coverage(frame, arm, closure, parameters, self._criteria)
             ):
-                results.append(Result(remedy.predicted, "goes", restored))
+                results.append(Result(remedy.predicted, *better))
                 continue
             seen = _judge(_effect(lead, frame, reference, self._criteria), _effect(lead, arm, against, self._criteria))
             results.append(Result(remedy.predicted, seen, f"the symptom {seen} in {arm.design.name}"))
