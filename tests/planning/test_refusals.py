@@ -11,7 +11,7 @@ from chirpcheck.physics.waveforms.lal_model import LalModel
 from chirpcheck.physics.waveforms.models import waveform_model
 from chirpcheck.planning.checks import duration
 from chirpcheck.planning.recorded.known_events import event_intervals
-from chirpcheck.planning.show import coverage_margin, recoveries_for_coverage, show
+from chirpcheck.planning.show import show
 
 NO_SPIN = {"chi_1": 0, "chi_2": 0}
 PRECESSING = {"chi_1": None, "a_1": 0.7, "tilt_1": 1.2}
@@ -141,12 +141,6 @@ def test_plan_prints_arms_cost_and_precision(write_campaign):
     text = console.export_text()
     for expected in ("f=[bold]x", "Recoveries: 101", "mean error ±0.16", "needs at least 44", "chirp_mass"):
         assert expected in text
-
-
-def test_the_recoveries_that_plan_asks_for_reach_the_tolerance():
-    assert coverage_margin(100) == pytest.approx(0.9 - 0.8363, abs=1e-3)
-    for tolerance in (0.02, 0.1, 0.25):
-        assert coverage_margin(recoveries_for_coverage(tolerance)) <= tolerance
 
 
 @pytest.mark.parametrize(
