@@ -33,5 +33,5 @@ def test_a_jar_that_differs_from_its_lock_is_refused(tmp_path):
 
 
 def test_nextflow_and_python_agree_on_their_shared_lists(repository):
-    assert ",".join(CPU_SETTINGS) in (repository / "conf/setup.config").read_text()
+    assert str(list(CPU_SETTINGS)) in (repository / "conf/setup.config").read_text()
     assert str([*PARTS, "src"]) in (repository / "modules/support/submission.nf").read_text()

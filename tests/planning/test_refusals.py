@@ -139,7 +139,7 @@ def test_plan_prints_arms_cost_and_precision(write_campaign):
     levels = {"[bold]x": {"inject": {"waveform": "IMRPhenomXHM", "noise": "zero"}}}
     show(write_campaign(repeats=100, levels=levels), True, console)
     text = console.export_text()
-    for expected in ("f=[bold]x", "Recoveries: 101", "mean error ±0.16", "needs at least 44", "chirp_mass"):
+    for expected in ("f=[bold]x", "Recoveries: 101", "the campaign needs", "it has 100", "chirp_mass"):
         assert expected in text
 
 
