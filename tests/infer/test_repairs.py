@@ -47,6 +47,20 @@ def test_a_poor_fast_likelihood_is_rebuilt_then_left(event, monkeypatch, builds,
         assert "the exact check's efficiency" in found.flags[0]
 
 
+@pytest.mark.parametrize(("artefacts", "flags"), [(1, ()), (3, ("exploration kept finding artefacts of the binning",))])
+def test_exploration_starts_again_if_it_ends_on_an_artefact(event, monkeypatch, artefacts, flags):
+    explored, runs = RegionRun._explored, []
+
+    def aliased(self):
+        runs.append(batch := explored(self))
+        batch.samples["log_likelihood"] += 50 * (len(runs) <= artefacts)
+        return batch
+
+    monkeypatch.setattr(RegionRun, "_explored", aliased)
+    assert event(known=KNOWN, sampler=SMALL).recover().diagnostics.flags[:1] == flags
+    assert len(runs) == min(artefacts + 1, 3)
+
+
 def test_nested_runs_are_pooled_where_the_general_proposal_fails(event, monkeypatch):
     made = event(known=KNOWN, method="general", sampler={"ess": 250, "nlive": 50})
     monkeypatch.setattr(general.GeneralPath, "_importance", lambda self, nested: None)
