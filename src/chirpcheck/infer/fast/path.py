@@ -23,6 +23,8 @@ from chirpcheck.physics.waveforms.harmonics import Harmonics
 
 PASSES = 3
 """Times that the regions may be drawn and explored, as the guard brings new peaks."""
+LOST = 2.0
+"""A fall in log evidence from one pass to another that the roughness of exploration does not explain."""
 
 
 class FastPath:
@@ -37,6 +39,8 @@ class FastPath:
         self.refinements: list[str] = []
         self.flags: list[str] = []
         self._started: list[RegionRun] = []
+        self._most_evidence = -np.inf
+        """The highest lower bound on the log evidence that any pass has given."""
 
     def solve(self) -> Solution:
         self._find_every_mode()
@@ -44,6 +48,8 @@ class FastPath:
         if len(runs) > 1:
             self.refinements.append(f"recovered {len(runs)} separate modes")
         solution = mixed(self._share_out(runs))
+        if (lost := self._most_evidence - solution.log_evidence) > LOST:
+            self.flags.append(f"a mode was found and lost again: the log evidence was once higher by {lost:.1f}")
         return replace(
             solution,
             likelihood_calls=self.search.calls + sum(run.integrator.calls for run in self._started),
@@ -81,6 +87,9 @@ class FastPath:
                 self.flags.append(unresolved(unplaced))
                 break
             self.refinements.append(f"explored again for a peak of SNR {np.linalg.norm(unplaced[0].snrs):.1f}")
+            further = self.search.further_peaks(peaks)
+            peaks += further
+            missed += self.screening.contenders(further, self._log_evidence_as_searched)
             kept = sorted(kept + missed, key=lambda peak: -peak.height)
         crowded = [
             peak for run in self._started if run.region in self._regions for peak in self.cutter.rivals(run.peaks)
@@ -105,6 +114,7 @@ class FastPath:
             raise InaudibleError("the prior allows no signal that the detectors could hear")
         floor = self._log_evidence - NEGLIGIBLE
         self.runs = {region: run for region, run in self.runs.items() if run.rough.high > floor}
+        self._most_evidence = max(self._most_evidence, self._log_evidence)
 
     def _cuts_a_mode(self) -> bool:
         """The rest of it would lie in a region that looks for another peak."""

@@ -41,7 +41,7 @@ class Effort:
     """From the best ranges of mass, and as many from the best times."""
 
 
-SEARCH, GUARD = Effort(12, 6, 2), Effort(8, 3, 1)
+SEARCH, GUARD, THOROUGH = Effort(12, 6, 2), Effort(8, 3, 1), Effort(60, 12, 6)
 
 
 class Search:
@@ -62,6 +62,10 @@ class Search:
 
     def peaks(self) -> list[Peak]:
         return self.climber.climb(self._seeds(self.filters, SEARCH), [])
+
+    def further_peaks(self, known: list[Peak]) -> list[Peak]:
+        """A much denser search, for data in which the first has proved to miss a peak."""
+        return self.climber.climb(self._seeds(self.filters, THOROUGH), known)
 
     def hidden_peaks(self, fit: Complex, known: list[Peak]) -> list[Peak]:
         """The guard: a fresh bank searches what the `fit` leaves of the data, where it can overshadow nothing.
