@@ -18,6 +18,10 @@ SLIGHT = 0.005
 """Doubts about a part that holds less of the weight are no doubts about the whole."""
 
 
+def has_heavy_tail(pareto_k: float | None, weights: Real) -> bool:
+    return pareto_k is not None and pareto_k > HEAVY_TAIL and bool(weights.max() > 0.02)
+
+
 @dataclass(frozen=True)
 class Problem:
     exact: ExactLikelihood
@@ -51,7 +55,7 @@ class Solution:
     @property
     def doubts(self) -> list[str]:
         """The path's own flags, and the one that holds for any importance weights."""
-        if self.pareto_k is not None and self.pareto_k > HEAVY_TAIL and self.weights.max() > 0.02:
+        if has_heavy_tail(self.pareto_k, self.weights):
             return [*self.flags, f"the weights have a heavy tail (Pareto k {self.pareto_k:.2f})"]
         return self.flags
 

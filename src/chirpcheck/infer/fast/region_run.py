@@ -15,7 +15,7 @@ from chirpcheck.infer.fast.peaks import Peak, laplace_mixture
 from chirpcheck.infer.fast.regions import Region
 from chirpcheck.infer.fast.search import COVER, Search
 from chirpcheck.infer.fast.windows import arrival_times, coincident
-from chirpcheck.infer.problem import Solution
+from chirpcheck.infer.problem import Solution, has_heavy_tail
 from chirpcheck.infer.sampling.importance import Batch, ImportanceSampler, Style
 from chirpcheck.infer.sampling.nested import IMPOSSIBLE, Effort, Nested, Target, sample
 from chirpcheck.infer.sampling.proposal import Anchored, Proposal
@@ -274,9 +274,10 @@ class RegionRun:
             size = min(size, MOST_CHECKS * wanted)
             self.sampler.fill(draws, SPARE * size, self._limit)
             checked = check.run(size)
-            if checked.ess >= wanted or size == MOST_CHECKS * wanted or draws.ess < size:
+            heavy = has_heavy_tail(checked.pareto_k, checked.weights)
+            if (checked.ess >= wanted and not heavy) or size == MOST_CHECKS * wanted or draws.ess < size:
                 break
-            size *= 1.02 * wanted / checked.ess
+            size *= max(1.02 * wanted / checked.ess, 2 if heavy else 1)
         return checked
 
     def _solution(self, checked: Checked, log_fast_evidence: float, error: float) -> Solution:
