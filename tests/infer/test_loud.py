@@ -22,6 +22,7 @@ NETWORK = ("H1", "L1", "V1")
 )
 def test_newton_and_the_grids_give_the_same_marginal_likelihood(event, monkeypatch, waveform, prior):
     made, estimates = event(waveform, 45, prior=prior, noise=1, refine=False), []
+    pools = 40 if "ra" in prior else 1  # there the grids' estimate from one pool scatters by 0.14
     for loud_snr in (20, np.inf):
         monkeypatch.setattr(filters, "LOUD_SNR", loud_snr)
         if not estimates:
@@ -31,12 +32,15 @@ def test_newton_and_the_grids_give_the_same_marginal_likelihood(event, monkeypat
         few = {name: values[:16] for name, values in binary.items()}
         likelihood = run.integrator.likelihood = run._likelihood(made.observation, few, run.region.windows, 0.05, 1.0)
         assert likelihood.filters.loud == (loud_snr == 20)
-        run.integrator.learn_sky(few, 50)
-        evaluation = likelihood(binary, likelihood.pool(run.integrator.sky, 100_000), run.integrator.points)
-        samples, fast, own = likelihood.draw(evaluation)
+        sums = []
+        for _ in range(pools):
+            run.integrator.learn_sky(few, 50)
+            evaluation = likelihood(binary, likelihood.pool(run.integrator.sky, 100_000), run.integrator.points)
+            samples, fast, own = likelihood.draw(evaluation)
+            sums.append(evaluation.sums.log_marginal + own)
         some = {name: values[:20] for name, values in samples.items()}
         assert fast[:20] == pytest.approx(made.exact.log_likelihood_ratios(some), abs=0.3)
-        estimates.append(logsumexp(evaluation.sums.log_marginal + own))
+        estimates.append(logsumexp(np.concatenate(sums)))
     assert estimates[0] == pytest.approx(estimates[1], abs=0.1)
 
 

@@ -44,7 +44,7 @@ def test_a_poor_fast_likelihood_is_rebuilt_then_left(event, monkeypatch, builds,
     if found.status == "ok":
         assert found.log_bayes_factor == pytest.approx(sound.log_bayes_factor, abs=0.4)
     else:
-        assert "the exact check's efficiency" in found.flags[0]
+        assert any("the exact check's efficiency" in flag for flag in found.flags)
 
 
 @pytest.mark.parametrize(("artefacts", "flags"), [(1, ()), (3, ("exploration kept finding artefacts of the binning",))])

@@ -136,10 +136,13 @@ def test_the_reference_campaigns_are_accepted(planned, shared, repository):
 
 def test_plan_prints_arms_cost_and_precision(write_campaign):
     console = Console(record=True, width=200)
-    levels = {"[bold]x": {"inject": {"waveform": "IMRPhenomXHM", "noise": "zero"}}}
+    levels = {
+        "[bold]x": {"inject": {"waveform": "IMRPhenomXHM", "noise": "zero"}},
+        "noisy": {"inject": {"waveform": "IMRPhenomXHM"}},
+    }
     show(write_campaign(repeats=100, levels=levels), True, console)
     text = console.export_text()
-    for expected in ("f=[bold]x", "Recoveries: 101", "the campaign needs", "it has 100", "chirp_mass"):
+    for expected in ("f=[bold]x", "Recoveries: 201", "the campaign needs", "it has 100", "chirp_mass"):
         assert expected in text
 
 

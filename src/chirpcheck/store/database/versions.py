@@ -13,7 +13,8 @@ def installed_versions() -> list[Row]:
     for path in Path(sys.prefix, "conda-meta").glob("*-*-*.json"):
         name, version, build = path.stem.rsplit("-", 2)
         found[_normal(name)] = {"name": name, "version": version, "build": build, "origin": "conda"}
-    for distribution in metadata.distributions():
+    # Importing setuptools puts its vendored packages on the path, and they are no part of the environment.
+    for distribution in metadata.distributions(path=[entry for entry in sys.path if Path(entry).name != "_vendor"]):
         about = distribution.metadata
         name = _normal(about["Name"])
         found.setdefault(name, {"name": name, "version": about["Version"], "build": None, "origin": "python"})
