@@ -19,7 +19,7 @@ TELLING = ("mass_ratio", "chirp_mass", "chi_eff", "chi_p", "theta_jn")
 """The parameters by which an injection is best known."""
 NEAR_EDGE = 1.5
 """In posterior widths, or in tenths of the prior's range where that is less."""
-NEAR, FAR = "true_edge=near", "true_edge=far"
+FAR = "true_edge=far"
 LOUD_EXCESS = 4.0
 """Standard deviations of residual power in a band, beyond which the data are not called stationary."""
 WIDE_GAP = 0.1
