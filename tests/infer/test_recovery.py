@@ -9,6 +9,7 @@ import pytest
 from scipy.special import logsumexp
 
 from chirpcheck.errors import InputError
+from chirpcheck.infer.fast.exploration import _with_mirror_images
 from chirpcheck.infer.method import choose_method, harmonics_of
 from chirpcheck.infer.problem import Solution
 from chirpcheck.numerics.weights import normalised
@@ -144,7 +145,7 @@ def test_a_mode_that_exploration_lost_is_found_from_its_mirror_image(event):
     made = event("IMRPhenomXPHM", snr=30, known=known, detectors=("H1", "L1", "V1"))
     run = made.region_run()
     truth = np.array([[made.priors[name].cdf(made.truth[name]) for name in run.space.cube.names]])
-    points, log_weights = run._with_mirror_images(run.space.mirrored(truth), np.zeros(1))
+    points, log_weights = _with_mirror_images(run.integrator, run.space.mirrored(truth), np.zeros(1))
     assert points[1] == pytest.approx(truth[0])
     assert normalised(log_weights)[1] > 0.5
 

@@ -16,7 +16,7 @@ from chirpcheck.numerics.compiled import compiled, inlined
 LEAST_RIDGE = 1e-3
 SHARPENED = 9.0
 """Times further below the best score are too unlikely to be worth a grid in phase."""
-TEMPERING, FLOOR = 0.75, 0.02
+TEMPERING, FLOOR = 0.75, 0.06
 """The proposal is this power of the coincident likelihood, and this share of it is uniform."""
 
 
@@ -213,9 +213,9 @@ def _interpolate_lead(series: Single, grid: TimeGrid, at: float, values: Complex
 
 
 @compiled
-def propose_times(series: Single, whitener: Complex, power: Complex, grid: TimeGrid, phases: Phases, offset: float,
+def propose_times(series: Single, whitener: Complex, power: Complex, grid: TimeGrid, phases: Phases, quantiles: Real,
                   times: Real, logs: Real) -> None:  # fmt: skip
-    """Fill `times` with stratified arrival times at the lead, and `logs` with the log of their density."""
+    """Fill `times` with the lead's arrival times at these quantiles, and `logs` with the log of their density."""
     support = supporting_scores(coarse_scores(series, whitener, grid), grid)
     widths, masses, middles, scores = np.empty((4, len(support) * grid.splits))
     values = np.empty(series.shape[1], np.complex128)
@@ -242,13 +242,17 @@ def propose_times(series: Single, whitener: Complex, power: Complex, grid: TimeG
     for part in range(count):
         masses[part] = math.exp(TEMPERING * (masses[part] - peak))
         total += masses[part]
-    point, start, before = 0, 1.0 + first * grid.stride, 0.0
+    starts, below, log_densities = np.empty((3, count))
+    start, before = 1.0 + first * grid.stride, 0.0
     for part in range(count):
-        mass = (1 - FLOOR) * masses[part] / total + FLOOR * widths[part] / ((stop - first) * grid.stride)
-        log_density = math.log(mass / widths[part])
-        while point < len(times) and ((point + offset) / len(times) < before + mass or part == count - 1):
-            times[point] = start + widths[part] * min(((point + offset) / len(times) - before) / mass, 1.0)
-            logs[point] = log_density
-            point += 1
+        masses[part] = (1 - FLOOR) * masses[part] / total + FLOOR * widths[part] / ((stop - first) * grid.stride)
+        starts[part], below[part], log_densities[part] = start, before, math.log(masses[part] / widths[part])
         start += widths[part]
-        before += mass
+        before += masses[part]
+    for point in range(len(times)):
+        part, size = 0, count
+        while size > 1:  # A bisection with no branch to mispredict.
+            part += size // 2 * (below[part + size // 2] <= quantiles[point])
+            size -= size // 2
+        times[point] = starts[part] + widths[part] * min((quantiles[point] - below[part]) / masses[part], 1.0)
+        logs[point] = log_densities[part]

@@ -17,6 +17,8 @@ REACH = 0.005
 FACE = 1e-4
 """Points keep this far from the cube's faces, where spins and angles are singular."""
 TIME_UNIT, NARROWEST = 0.03, 1e-6
+NEARBY, LONGEST = 100, 0.1
+"""Draws round a summit, and their greatest spread, since a ridge curves away from its Gaussian."""
 SETTLED = 0.02
 """A gain in log likelihood at which climbing ends."""
 
@@ -30,6 +32,8 @@ class Summit:
     log_volume: float
     precision: Real
     """In the cube, with the extrinsic parameters marginalised."""
+    nearby: Columns
+    """Draws from its Laplace approximation."""
 
     @property
     def height(self) -> float:
@@ -55,7 +59,8 @@ class Ascent:
         start = np.r_[np.clip(unit, first, last), np.zeros_like(low)]
         self._wraps = [axis for axis in space.cube.periodic if last[axis] - first[axis] > 1 - 3 * FACE]
         first[self._wraps], last[self._wraps] = -np.inf, np.inf
-        self.descent = Descent(self._residuals, start, np.r_[first, low], np.r_[last, high], REACH * snr)
+        self._ends = np.r_[first, low], np.r_[last, high]
+        self.descent = Descent(self._residuals, start, *self._ends, REACH * snr)
 
     def climb(self, steps: int) -> None:
         for _ in range(steps):
@@ -70,7 +75,10 @@ class Ascent:
         marginal = np.linalg.inv((axes / precisions @ axes.T)[:size, :size])
         log_volume = self._log_prior_density(sample) - np.log(precisions / (2 * np.pi)).sum() / 2
         log_likelihood = float(self._problem.exact.log_likelihood_ratios(sample)[0])
-        return Summit(self._unit(point)[0], sample, log_likelihood, float(log_volume), np.asarray(marginal, float))
+        moves = self._problem.rng.standard_normal((NEARBY, len(axes))) / np.sqrt(precisions + LONGEST**-2) @ axes.T
+        nearby = self._columns(np.clip(point + moves, *self._ends))[0]
+        unit = self._unit(point)[0]
+        return Summit(unit, sample, log_likelihood, float(log_volume), np.asarray(marginal, float), nearby)
 
     def _log_prior_density(self, sample: Columns) -> float:
         """In the extrinsic coordinates, averaged over a tenth of a unit each way, since it can vanish on an edge."""

@@ -34,6 +34,8 @@ class Points(NamedTuple):
     """(point, detector, polarisation): what multiplies each component."""
     delays: Real
     """(point, detector): from a geocentric time to its place in the detector's series, in steps."""
+    quantiles: Real
+    """Of each binary's own proposal for the arrival time. So the pool learns where that errs, and for which sky."""
     log_ratios: Real
     """Prior over proposal."""
 
@@ -215,14 +217,15 @@ def marginalise(series: Single, gram: Complex, whitener: Complex, points: Points
     log_window = 0.0 if narrow else math.log(window)
     for binary in range(len(series)):
         own, best = series[binary], -np.inf
-        dice = np.uint64(uniforms[binary, 3] * 2.0**63)
+        dice = np.uint64(uniforms[binary, 0] * 2.0**63)
         by_order_difference(gram[binary], orders, reduced)
+        quantiles = points.quantiles[starts[binary] : starts[binary] + count]
         if not narrow:
-            propose_times(own, whitener[binary], reduced[grid.lead], grid, phases, uniforms[binary, 0], times, logs)
+            propose_times(own, whitener[binary], reduced[grid.lead], grid, phases, quantiles, times, logs)
         for index in range(count):
             point = starts[binary] + index
             if narrow:
-                times[index] = window * (index + uniforms[binary, 0]) / count
+                times[index] = window * quantiles[index]
             else:
                 times[index] -= points.delays[point, grid.lead]
             weights[index] = -np.inf

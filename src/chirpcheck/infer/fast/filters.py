@@ -97,10 +97,10 @@ class Filters:
         shape = (len(light), len(harmonics.orders), functions * harmonics.polarisations, len(times))
         self._series = np.empty((int(np.clip(BLOCK_BYTES / 8 / np.prod(shape), 32, 256)), *shape), precision)
 
-    def tempered(self, power: float, lead: int, window: tuple[float, float]) -> Self:
-        """The same filters at an inverse temperature, for arrivals at one detector within `window`."""
-        other, bounds = copy(self), self.grid.bounds.copy()
-        bounds[lead] = np.clip((np.array(window) - self.origins[lead]) / self.step, *bounds[lead])
+    def tempered(self, power: float, lead: int, windows: Real) -> Self:
+        """The same filters at an inverse temperature, for arrivals that are also within these `windows`."""
+        other = copy(self)
+        bounds = np.clip((windows - self.origins[:, None]) / self.step, *self.grid.bounds.T[:, :, None])
         other.grid = self.grid._replace(lead=lead, bounds=bounds)
         other._filter_weights, other._overlap_weights = power * self._filter_weights, power * self._overlap_weights
         return other

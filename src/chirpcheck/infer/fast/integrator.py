@@ -8,12 +8,13 @@ from scipy.special import ndtr
 
 from chirpcheck.infer.fast.marginal import Evaluation, FastLikelihood
 from chirpcheck.infer.fast.regions import Region
-from chirpcheck.infer.fast.spaces import Pool, SampledSpace
+from chirpcheck.infer.fast.spaces import Pool, SampledSpace, pool_scores
 from chirpcheck.infer.sampling.blend import Blend
 from chirpcheck.infer.sampling.importance import WIDER, Batch
-from chirpcheck.infer.sampling.proposal import Drawable, Proposal
+from chirpcheck.infer.sampling.proposal import Drawable, Proposal, Reweighable
 from chirpcheck.numerics.arrays import Columns, Real, take
 from chirpcheck.numerics.weights import flattened
+from chirpcheck.physics.parameters import INCLINATIONS
 
 WANTED_POINTS, NEEDED_POINTS = 60, 18
 """Effective points in a typical binary's sum. Past AMPLE_POINTS more binaries help more than more points, so the sum
@@ -21,8 +22,9 @@ then grows only until it has those needed."""
 FEWEST_POINTS, AMPLE_POINTS, MOST_POINTS = 64, 400, 4096
 MUCH_WIDER = 0.35
 """Part of the proposal aims at this power of the likelihood, to keep faint modes of the sky in sight."""
-KEPT_SHARE = 0.2
-"""Of the points, which stay with the summits' places in the sky."""
+KEPT_SHARE = 0.25
+EDGE_ON = 0.02
+"""The spread of the inclination's score from which a survey starts, to meet the thin modes near a null."""
 SKY_SAMPLES = 600
 """Effective samples to which the proposal over the sky is fitted."""
 
@@ -38,32 +40,44 @@ class Integrator:
     the extrinsic point.
     """
 
-    sky: Proposal
-    """Set by `learn_sky`, which comes first."""
-
     def __init__(self, space: SampledSpace, region: Region, likelihood: FastLikelihood) -> None:
         self.space, self.region, self.likelihood, self.rng = space, region, likelihood, likelihood.problem.rng
+        self.sky: Reweighable = likelihood.prior
         self.points = FEWEST_POINTS
         self.calls = 0
         self._points_drawn = 0
-        self._kept_sky: Proposal | None = None
+        self.kept_skies: list[Reweighable] = []
+        """These have a share of every pool, whatever `sky` learns or forgets."""
 
     def new_pool(self, binaries: int) -> Pool:
         size = min(max(12 * binaries, 8192, 8 * self.points), binaries * self.points)
-        sky = Blend([self.sky, self._kept_sky], np.array([1 - KEPT_SHARE, KEPT_SHARE])) if self._kept_sky else self.sky
+        sky, kept = self.sky, self.kept_skies
+        if kept:
+            sky = Blend([sky, *kept], np.r_[1 - KEPT_SHARE, np.full(len(kept), KEPT_SHARE / len(kept))])
         return Pool(self.likelihood.filters, self.likelihood.cube, sky, size)
 
-    def keep_sky_of(self, fits: Columns) -> None:
-        """Keep these binaries' places in the sky in every pool, whatever the proposal learns or forgets."""
+    def keep_sky_of(self, fits: Columns, start: Reweighable | None = None) -> None:
         sky, points = self.sky, self.points
         with suppress(InaudibleError):
-            self.learn_sky(fits, NEEDED_POINTS)
-            self._kept_sky = self.sky if len(self.likelihood.cube) else None
+            self.learn_sky(fits, NEEDED_POINTS, start)
+            self.kept_skies.append(self.sky)
         self.sky, self.points = sky, points
 
-    def learn_sky(self, fits: Columns, wanted_points: float) -> None:
-        """Approach the sky posterior of these binaries in tempered steps, from the prior."""
-        self.sky = Proposal.prior(len(self.likelihood.cube))
+    def survey_sky(self, fits: Columns) -> None:
+        """Learn it afresh, several times over. A proposal that is only ever refitted never regains a lost mode."""
+        prior, names = self.likelihood.prior, self.likelihood.cube.names
+        edge_on = [prior.narrowed(names.index(name), EDGE_ON) for name in INCLINATIONS if name in names]
+        for start in 2 * [prior, *edge_on]:
+            self.keep_sky_of(fits, start)
+
+    def near(self, samples: Columns) -> Reweighable:
+        """A start for learning, of which half lies at these samples' places in the sky."""
+        scores = pool_scores(self.likelihood.filters, self.likelihood.cube, samples)
+        return Blend([self.likelihood.prior, self._fitted(scores, np.ones(len(scores)))], np.full(2, 0.5))
+
+    def learn_sky(self, fits: Columns, wanted_points: float, start: Reweighable | None = None) -> None:
+        """Approach the sky posterior of these binaries in tempered steps, from the prior or another `start`."""
+        self.sky = start or self.likelihood.prior
         count, points = len(next(iter(fits.values()))), 1024
         for _ in range(12):
             evaluation = self.likelihood(fits, self.likelihood.pool(self.sky, count * points), points, np.inf)
@@ -114,10 +128,8 @@ class Integrator:
         samples, log_likelihood, own = self.likelihood.draw(evaluation)
         sums = evaluation.sums
         samples |= {"log_likelihood": log_likelihood, "effective_points": sums.effective_points}
-        # With nothing left to vary, a shared point is no duplicate.
-        named = sums.point if len(self.likelihood.cube) else np.arange(len(scores))
-        samples["point"] = (self._points_drawn + named).astype(float)
-        self._points_drawn += len(evaluation.pool) + len(scores)
+        samples["point"] = (self._points_drawn + sums.point).astype(float)
+        self._points_drawn += len(evaluation.pool)
         kept = np.isfinite(log_weights + own + sums.log_marginal)
         return Batch(
             size,
@@ -145,16 +157,16 @@ class Integrator:
 
     def _fit_sky(self, pool: Pool, rows: NDArray[np.int64], log_weights: Real) -> bool:
         """Tells whether the pool was close enough to the posterior to be fitted with no flattening."""
-        if not len(self.likelihood.cube):
-            return True
         log_ratios = pool.points.log_ratios[rows]
         (near, power), (far, _) = (
             flattened(log_ratios + heat * (log_weights - log_ratios), SKY_SAMPLES) for heat in (WIDER, MUCH_WIDER)
         )
-        names, weights = self.likelihood.cube.names, 0.85 * near + 0.15 * far
-        periodic = [axis for axis, name in enumerate(names) if name in ("ra", "psi")]
-        self.sky = Proposal.fit(pool.scores[rows], weights, len(names), 2.5, self.rng, periodic=periodic)
+        self.sky = self._fitted(pool.scores[rows], 0.85 * near + 0.15 * far)
         return power > 0.7
+
+    def _fitted(self, scores: Real, weights: Real) -> Proposal:
+        periodic = [axis for axis, name in enumerate(self.likelihood.cube.names) if name in ("ra", "psi")]
+        return Proposal.fit(scores, weights, scores.shape[1], 2.5, self.rng, periodic=periodic)
 
     def _set_points(self, count: float) -> None:
         self.points = int(np.clip(count, FEWEST_POINTS, MOST_POINTS))

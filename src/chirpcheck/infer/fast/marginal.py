@@ -15,7 +15,7 @@ from chirpcheck.infer.fast.phases import Phases
 from chirpcheck.infer.fast.spaces import Pool, pool_cube
 from chirpcheck.infer.likelihood.amplitude import draw_amplitudes
 from chirpcheck.infer.likelihood.distance import distance_table
-from chirpcheck.infer.sampling.proposal import Proposal
+from chirpcheck.infer.sampling.proposal import Drawable, Proposal
 from chirpcheck.numerics.arrays import Columns, Real, take
 from chirpcheck.physics.priors import gps_times, log_placement_weight, wrapped
 
@@ -44,7 +44,7 @@ class FastLikelihood:
         self.power = power
         self.filters, self.problem = filters, filters.problem
         self.harmonics = filters.binning.harmonics
-        self.cube = pool_cube(self.problem, self.harmonics)
+        self.cube = pool_cube(filters)
         phase = self.problem.priors["phase"]
         self.table = distance_table(
             self.problem.priors["luminosity_distance"], len(self.harmonics.orders) == 1 and not phase.is_fixed
@@ -53,7 +53,12 @@ class FastLikelihood:
         count = 1 if phase.is_fixed or self.table.phase_averaged or filters.loud else 16 * int(max(snr, 8) / 4 + 1)
         self._phases = Phases.grid(self.harmonics.orders, count)
 
-    def pool(self, proposal: Proposal, size: int) -> Pool:
+    @property
+    def prior(self) -> Proposal:
+        """Of a pool's points."""
+        return Proposal.prior(len(self.cube) + 1)
+
+    def pool(self, proposal: Drawable, size: int) -> Pool:
         return Pool(self.filters, self.cube, proposal, size)
 
     def __call__(self, columns: Columns, pool: Pool, points: int, cut: float = CUT) -> Evaluation:
@@ -62,7 +67,7 @@ class FastLikelihood:
         # Each binary's phase grid starts at a random place, so the sum is unbiased and the draws are continuous.
         offsets = prior.rescale(rng.random(count)) * (not self.table.phase_averaged)
         blocks = len(pool) // points
-        starts, uniforms = points * ((rng.integers(blocks) + np.arange(count)) % blocks), rng.random((count, 4))
+        starts, uniforms = points * ((rng.integers(blocks) + np.arange(count)) % blocks), rng.random((count, 3))
         fixed = self.filters.grid, self._phases, self.table, cut
         kernel: Callable[..., None] = marginalise
         if self.filters.loud:

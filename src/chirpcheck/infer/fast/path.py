@@ -39,7 +39,6 @@ class FastPath:
         self.refinements: list[str] = []
         self.flags: list[str] = []
         self._started: list[RegionRun] = []
-        self._searched_again = False
         self._most_evidence = -np.inf
         """The highest lower bound on the log evidence that any pass has given."""
 
@@ -51,8 +50,6 @@ class FastPath:
         solution = mixed(self._share_out(runs))
         if (lost := self._most_evidence - solution.log_evidence) > LOST:
             self.flags.append(f"a mode was found and lost again: the log evidence was once higher by {lost:.1f}")
-        if self._searched_again and any(run.was_starved for run in runs):
-            self.flags.append("the first search missed a peak, and the sky then proved hard to cover")
         return replace(
             solution,
             likelihood_calls=self.search.calls + sum(run.integrator.calls for run in self._started),
@@ -90,7 +87,7 @@ class FastPath:
                 self.flags.append(unresolved(unplaced))
                 break
             self.refinements.append(f"explored again for a peak of SNR {np.linalg.norm(unplaced[0].snrs):.1f}")
-            further, self._searched_again = self.search.further_peaks(peaks), True
+            further = self.search.further_peaks(peaks)
             peaks += further
             missed += self.screening.contenders(further, self._log_evidence_as_searched)
             kept = sorted(kept + missed, key=lambda peak: -peak.height)

@@ -3,40 +3,37 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logsumexp, ndtr
+from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from chirpcheck.artifacts.observation import Observation
 from chirpcheck.infer.fast.binning import Binning
 from chirpcheck.infer.fast.exact_check import Checked, ExactCheck
+from chirpcheck.infer.fast.exploration import artefacts, explore
 from chirpcheck.infer.fast.filters import Filters
-from chirpcheck.infer.fast.integrator import WANTED_POINTS, InaudibleError, Integrator
+from chirpcheck.infer.fast.integrator import Integrator
 from chirpcheck.infer.fast.marginal import FastLikelihood
 from chirpcheck.infer.fast.peaks import Peak, laplace_mixture
 from chirpcheck.infer.fast.regions import Region
 from chirpcheck.infer.fast.search import COVER, Search
+from chirpcheck.infer.fast.starts import coherent_starts, turned_fits
 from chirpcheck.infer.fast.summits import Summits
 from chirpcheck.infer.fast.windows import arrival_times, coincident
 from chirpcheck.infer.problem import Solution, has_heavy_tail
 from chirpcheck.infer.sampling.blend import Anchored
 from chirpcheck.infer.sampling.importance import Batch, Draws, ImportanceSampler, Style
 from chirpcheck.infer.sampling.mixture import Mixture
-from chirpcheck.infer.sampling.nested import IMPOSSIBLE, Effort, Nested, Target, sample
 from chirpcheck.infer.sampling.proposal import Reweighable
-from chirpcheck.infer.sampling.zoom import Zoom
-from chirpcheck.numerics.arrays import Columns, Complex, Real, concatenate, take
+from chirpcheck.numerics.arrays import Columns, Real, concatenate, take
 from chirpcheck.numerics.weights import flattened, normalised, resample, significant
 from chirpcheck.physics.conversions import waveform_parameters
 
 POWER_STEP = 1.8
 """The factor by which the inverse temperature grows."""
-EXPLORING_POINTS = 10
-"""Effective points in each sum while the nested sampler explores."""
 EXPLORING_ERROR, BINNING_ERROR = 0.4, 0.1
 """The norm of what binning may get wrong of the whitened signal. The exact efficiency loses its square."""
 CHEAP_NODES = 0.3
 """A further factor on that error for a quadrupole, whose nodes cost next to nothing."""
-ALIASED = 8.0
-"""An error of the exploring likelihood, in its log, that could draw the nested sampler away from the signal."""
 GOOD_EFFICIENCY, POOR_EFFICIENCY = 0.5, 0.2
 STARVED_POINTS = 10
 ATTEMPTS = 3
@@ -46,8 +43,12 @@ TIME_MARGIN, MARGIN_SNR, LEAST_MARGIN = 0.02, 12.0, 5e-4
 """Seconds on each side of the samples that stay in the time integral, for a detector that hears this SNR."""
 OUTRUN, IN_SIGHT = 25.0, 6.0
 """In tempered log likelihood: a peak so far below the best sample is done with, and one so little above it is found."""
-OUTSCORED, TURNS = 30.0, 40
-"""The search's free amplitudes gain less than this from noise; orientations in which each of its fits is then tried."""
+OUTSCORED, INCOHERENT = 30.0, 12.0
+"""The search's free amplitudes gain less than this from noise: with several components, and with one."""
+MOST_SOUNDED, NEEDLE_STEPS, LEAST_OCCAM = 3, 30, 10.0
+"""Peaks from which needles are sought, the steps of each climb, and the least that a needle's narrowness costs it."""
+ODD_GAP, EDGE_ON_COSINE, EDGE_ON_WEIGHT = 6.0, 0.3, 0.25
+"""A fit is odd if it is so far below the search's score, or this much of it is edge-on. Its sky has thin modes."""
 MOST_DRAWS, MOST_CHECKS = 150, 8
 """Fast and exact calls for each effective sample wanted."""
 PILOT = 100
@@ -79,27 +80,29 @@ class RegionRun:
         self.snr = max(float(np.linalg.norm(self.snrs)), 8.0)
         self._fit_points, self._fits = fits, self.space.binaries(fits)
         self._observation = search.filters.binning.observation
-        self.integrator = Integrator(self.space, region, self._exploring_likelihood(self._fits))
+        self._artefacts: list[Columns] = []
+        """Binaries that an earlier binning got wrong. Every later one covers them."""
+        self.integrator = Integrator(self.space, region, self._exploring_likelihood())
         self.refinements: list[str] = []
         self.flags: list[str] = []
         self._check: ExactCheck | None = None
         self._anchors: list[Peak] = []
         self._summits = Summits(self.problem, self.space, region)
         self._tightness = 1.0
-        self.was_starved = False
+        self._search = search
+        self._sounded: list[Peak] = []
 
     def explore(self, floor: float = -np.inf) -> bool:
         """Nested sampling, then annealing. Stops, with False, once the log evidence cannot reach `floor`."""
         explored, cube = self._explored(), self.space.cube
-        cover = self._fits
         for attempts_left in reversed(range(ATTEMPTS)):
-            if not len((aliased := self._aliased(explored))["ra"]):
+            if not len((aliased := artefacts(self.integrator, explored))["ra"]):
                 break
             if not attempts_left:
                 self.flags.append("exploration kept finding artefacts of the binning")
                 break
-            cover = concatenate([cover, {name: aliased[name] for name in cover}])
-            self.integrator.likelihood = self._exploring_likelihood(cover)
+            self._artefacts.append(aliased)
+            self.integrator.likelihood = self._exploring_likelihood()
             explored = self._explored()
         # The sampler held the splines at their prior mean. From here on they vary, at first as their prior says.
         nodes = explored.scores[:, len(cube) :]
@@ -108,34 +111,16 @@ class RegionRun:
         style = Style(size, sieved=not self.harmonics.quadrupole)
         self.sampler = ImportanceSampler(self._batch, explored, cube, style, self.rng)
         reached = self._anneal(floor)
-        self.rough = self._measure()
+        self.rough, self._annealed = self._measure(), (self.sampler.recent, self.integrator.sky)
         return reached
 
-    def _exploring_likelihood(self, cover: Columns) -> FastLikelihood:
+    def _exploring_likelihood(self) -> FastLikelihood:
         power, error = (self.peaks[0].exploring_power, EXPLORING_ERROR) if self.settings.refine else (1, BINNING_ERROR)
-        return self._likelihood(self._observation, cover, self.region.windows, error, power)
+        return self._likelihood(self._observation, self._fits, self.region.windows, error, power)
 
     def _explored(self) -> Batch:
-        self._nested = nested = self._sample()
-        points, log_weights = _significant_points(nested.points, nested.log_weights)
-        if self.settings.refine and self.space.holds_inclination:
-            points, log_weights = _significant_points(*self._with_mirror_images(points, log_weights))
-        if not self.settings.refine:
-            self._learn_sky_of(points[resample(normalised(log_weights), COVER, self.rng)], WANTED_POINTS)
-        log_weights += nested.log_evidence + np.log(len(points)) - logsumexp(log_weights)
-        return self.integrator.redraw(self.space.scores(points), log_weights)
-
-    def _aliased(self, explored: Batch) -> Columns:
-        """Samples that only the binning makes likely. Far from the binaries that it was built for, it can."""
-        samples = take(explored.samples, resample(normalised(explored.log_weights), COVER // 2, self.rng))
-        data = self.integrator.likelihood.filters.binning.observation
-        weights = 4 / (self.problem.analysis.segment.duration * data.psd)
-
-        def unbinned(templates: Complex) -> float:
-            return float(np.vdot(data.strain - templates / 2, weights * templates).real)
-
-        aliased = samples["log_likelihood"] - self.problem.exact.measure(unbinned, samples) > ALIASED
-        return take(samples, aliased & (aliased.mean() > 0.2))
+        self._nested, explored = explore(self.integrator, self.peaks[0], self._fits)
+        return explored
 
     def _measure(self) -> Rough:
         """The latest batch's evidence, carried to the true likelihood by a few exact calls, which undo any offset."""
@@ -168,15 +153,18 @@ class RegionRun:
         while True:
             if self._check is None:
                 self._focus(self._tightness)
+                self._keep_other_skies()
                 self._check, self._limit = ExactCheck(self.problem, self.harmonics), self.sampler.drawn + self._budget
             check, may_rebuild = self._check, len(self.refinements) < ATTEMPTS - 1 and not self.flags
             checked = self._converge(check, wanted, GOOD_EFFICIENCY if may_rebuild else POOR_EFFICIENCY / 2)
             if may_rebuild and checked.exact_efficiency < GOOD_EFFICIENCY:
                 self.refinements.append(f"rebuilt the binning at an exact efficiency of {checked.exact_efficiency:.2f}")
                 self._tightness /= 4
+                if checked.exact_efficiency < POOR_EFFICIENCY:  # Both proposals may have followed an artefact.
+                    self._artefacts.append(take(self.sampler.recent[-1].samples, self._cover_rows(COVER)))
+                    self.sampler.recent, self.integrator.sky = self._annealed
             elif may_rebuild and checked.effective_points < STARVED_POINTS and checked.ess >= wanted:
                 self.refinements.append(f"drew again at {int(checked.effective_points)} effective points in the sum")
-                self.was_starved = True
             else:
                 return self._solution(checked, check.draws.log_evidence, _evidence_error(check.draws, checked))
             self._check = None
@@ -188,6 +176,7 @@ class RegionRun:
     def _likelihood(
         self, observation: Observation, cover: Columns, windows: Real, error: float, power: float
     ) -> FastLikelihood:
+        cover = concatenate([{name: part[name] for name in self._fits} for part in (cover, *self._artefacts)])
         source, scale = waveform_parameters(cover, self.problem.analysis.cosmology), np.sqrt(power)
         observation = replace(observation, psd=observation.psd / power)
         binning = Binning(self.harmonics, observation, source, error / (scale * self.snr))
@@ -216,7 +205,7 @@ class RegionRun:
         stalls, enough = 0, 15 * len(self.space.cube)
         lagged, passed, exploring = self._nested.cut_short, [self.sampler.recent[-1]], self.integrator.likelihood
         while (power := POWER_STEP * self.integrator.likelihood.power) < 1 and stalls < MOST_STALLS:
-            if floor > -np.inf and self._measure().high < floor:
+            if self._is_out_of_reach(floor):
                 return False
             self._focus(power=power)
             caught_up = any(_has_caught_up(self.sampler.draw(power), enough) for _ in range(TRIES))
@@ -224,25 +213,31 @@ class RegionRun:
             lagged, passed = lagged or not caught_up, [*passed, self.sampler.recent[-1]]
         outscored = self.space.holds_inclination and self.peaks[0].score > self._measure().log_likelihood + OUTSCORED
         if lagged or outscored:
-            self._find_summits(passed, self._turned_fits(exploring) if outscored else None)
+            fits = turned_fits(Integrator(self.space, self.region, exploring), self._fit_points) if outscored else None
+            self._find_summits(passed, fits)
         if power < 1 and not self._summits.agree:
             self.flags.append(f"annealing stalled at an SNR of {self.snr * np.sqrt(power):.0f}, of {self.snr:.0f}")
         elif self._nested.cut_short and not self._summits.agree:
             self.flags.append("the likelihood is too rugged to explore")
         elif self.harmonics.precessing and self._summits.may_hide_a_needle():
             self.flags.append("the model fits badly, and has more maxima than could be searched")
-        return floor == -np.inf or self._measure().high >= floor
+        self._seek_needles(floor)
+        return not self._is_out_of_reach(floor)
 
-    def _turned_fits(self, likelihood: FastLikelihood) -> Batch | None:
-        """The search's fits in many orientations. A mode there can be too narrow to hold weight while tempered."""
-        integrator = Integrator(self.space, self.region, likelihood)
-        points = self.space.turned(np.tile(self._fit_points, (TURNS, 1)), self.rng)
-        points = np.vstack([self._fit_points, points[self.region.holds(points)]])
-        try:
-            integrator.learn_sky(self.space.binaries(points[: 3 * COVER]), EXPLORING_POINTS)
-        except InaudibleError:
-            return None
-        return integrator.redraw(self.space.scores(points), np.zeros(len(points)))
+    def _is_out_of_reach(self, floor: float) -> bool:
+        if floor == -np.inf or self._measure().high >= floor:
+            return False
+        self._seek_needles(floor)
+        return self._measure().high < floor
+
+    def _seek_needles(self, floor: float) -> None:
+        """From each peak that is far above the best coherent fit, and could lift the region above `floor`."""
+        allowance = OUTSCORED if self.space.holds_inclination else INCOHERENT
+        for peak in [peak for peak in self.peaks[:MOST_SOUNDED] if peak not in self._sounded]:
+            if peak.score - allowance > max(self._measure().log_likelihood, floor + LEAST_OCCAM):
+                self._sounded.append(peak)
+                for batch, count in coherent_starts(self._search, self.region, peak):
+                    self._summits.polish(batch, count, NEEDLE_STEPS)
 
     def _find_summits(self, passed: list[Batch], fits: Batch | None) -> None:
         """Annealing can lose a mode, so start from every temperature that it passed."""
@@ -253,47 +248,32 @@ class RegionRun:
             self._keep_sky_of(images)
             self._summits.polish(self.integrator.redraw(self.space.scores(images), np.zeros(len(images))))
 
-    def _sample(self) -> Nested:
-        integrator, cube, best, refine = self.integrator, self.space.cube, self.peaks[0], self.settings.refine
-        integrator.learn_sky(self._fits, EXPLORING_POINTS)
-        pool, ess = integrator.new_pool(1000), int(self.problem.ess)
-        effort = Effort(max(100, 15 * len(cube)), 2.0) if refine else Effort(max(100, ess // 2), 0.1, 1.5 * ess)
-        widths = 3 * np.sqrt(np.diag(best.covariance(integrator.likelihood.power)))
-        zoom = Zoom(best.unit, widths, *self.region.box)
+    def _keep_sky_of(self, unit: Real, start: Reweighable | None = None) -> None:
+        self.integrator.keep_sky_of(self.space.binaries(np.resize(unit, (COVER, unit.shape[1]))), start)
 
-        def log_likelihood(points: Real) -> Real:
-            unit, log_jacobians = zoom(points)
-            return integrator.log_likelihood(unit, pool) + log_jacobians
+    def _keep_other_skies(self) -> None:
+        """Those of the summits, and for an odd fit whatever a survey finds."""
+        integrator, latest = self.integrator, self.sampler.recent[-1]
+        integrator.kept_skies, weights = [], normalised(latest.log_weights)
+        if self._summits.found:
+            self._keep_sky_of(self._summits.units, integrator.near(self._summits.nearby))
+        inclinations = waveform_parameters(latest.samples, self.problem.analysis.cosmology)["theta_jn"]
+        gap = max(peak.score for peak in self.peaks) - self.rough.log_likelihood
+        if gap > ODD_GAP or weights @ (np.abs(np.cos(inclinations)) < EDGE_ON_COSINE) > EDGE_ON_WEIGHT:
+            integrator.survey_sky(self.space(latest.scores[self._cover_rows(COVER - 1)])[0])
 
-        allowed = (lambda points: self.space.allows(zoom(points)[0])) if cube.constrained else None
-        nested = sample(Target(len(cube), log_likelihood, allowed), self.settings.sampler, effort, self.rng)
-        return replace(nested, points=zoom(nested.points)[0])
-
-    def _learn_sky_of(self, unit: Real, effective_points: float) -> None:
-        self.integrator.learn_sky(self.space.binaries(unit), effective_points)
-
-    def _keep_sky_of(self, unit: Real) -> None:
-        self.integrator.keep_sky_of(self.space.binaries(np.resize(unit, (COVER, unit.shape[1]))))
-
-    def _with_mirror_images(self, points: Real, log_weights: Real) -> tuple[Real, Real]:
-        """Share each sample's weight with its mirror image, by their likelihoods.
-
-        One detector cannot tell the two apart, so the search picks one by chance. The other needs another place in the
-        sky, which the sum has then not learnt, and so exploration can lose it even where it is far the likelier.
-        """
-        both, integrator = np.vstack([points, self.space.mirrored(points)]), self.integrator
-        rows = resample(normalised(log_weights), COVER, self.rng)
-        self._learn_sky_of(both[np.r_[rows, len(points) + rows]], EXPLORING_POINTS)
-        logs = np.maximum(integrator.log_likelihood(both, integrator.new_pool(len(both))), IMPOSSIBLE).reshape(2, -1)
-        return both, (log_weights + logs - np.logaddexp(*logs)).ravel()
+    def _cover_rows(self, count: int) -> NDArray[np.intp]:
+        """Of the latest batch: its best sample, and so many that span it."""
+        latest = self.sampler.recent[-1]
+        spanning = resample(flattened(latest.log_weights, 50)[0], count, self.rng)
+        return np.asarray(np.r_[latest.samples["log_likelihood"].argmax(), spanning])
 
     def _focus(self, tightness: float = 1.0, power: float = 1.0) -> None:
         """Build the likelihood again round the posterior, where fewer nodes and times give more accuracy."""
         self._anchors = anchors = self._choose_anchors(power)
         latest, exact = self.sampler.recent[-1], self.problem.exact
         samples, weights = latest.samples, flattened(latest.log_weights, 50)[0]
-        rows = np.r_[samples["log_likelihood"].argmax(), resample(weights, 2 * COVER, self.rng)]
-        cover, observation = take(samples, rows), exact.observation
+        cover, observation = take(samples, self._cover_rows(2 * COVER)), exact.observation
         if not exact.noise.is_gaussian:
             observation = exact.noise.gaussian_stand_in(
                 np.nanmean(list(exact.each_template(cover)), axis=0), 0.95 * tightness**0.2
@@ -314,8 +294,6 @@ class RegionRun:
         error = error if power == 1 else EXPLORING_ERROR
         self.integrator.likelihood = self._likelihood(observation, cover, windows, error, power)
         self.sampler.forget_likelihood()
-        if summits and power == 1:
-            self._keep_sky_of(self._summits.units)
 
     def _converge(self, check: ExactCheck, wanted: float, least_efficiency: float) -> Checked:
         draws = check.draws
@@ -365,8 +343,3 @@ def _has_caught_up(batch: Batch, enough: float) -> bool:
     """Both proposals must have: that of the binaries, and that of the sky."""
     points = normalised(batch.log_weights) @ batch.samples["effective_points"]
     return bool(batch.ess > enough and points > STARVED_POINTS)
-
-
-def _significant_points(points: Real, log_weights: Real) -> tuple[Real, Real]:
-    rows = significant(normalised(log_weights))
-    return points[rows], log_weights[rows]

@@ -9,7 +9,6 @@ from chirpcheck.infer.fast.marginal import FastLikelihood
 from chirpcheck.infer.fast.peaks import Peak
 from chirpcheck.infer.fast.search import Search
 from chirpcheck.infer.fast.spaces import Pool
-from chirpcheck.infer.sampling.proposal import Proposal
 
 NEGLIGIBLE = 6.0
 """A peak or a region this far below the total, in log evidence, holds a quarter of a percent."""
@@ -44,14 +43,15 @@ class Screening:
     @cached_property
     def _pool(self) -> Pool:
         likelihood = FastLikelihood(self._search.filters, SCREENING_SNR, 1.0)
-        return likelihood.pool(Proposal.prior(len(likelihood.cube)), BLOCKS * POINTS)
+        return likelihood.pool(likelihood.prior, BLOCKS * POINTS)
 
     def _log_occam(self, peak: Peak) -> float:
         """What coherence and the priors on sky, time, phase and distance take from the tempered peak's score."""
         if peak not in self._occam:
             power, lead = _screening_power(peak), int(peak.scores.argmax())
-            window = (peak.times[lead] - NEAR_SECONDS, peak.times[lead] + NEAR_SECONDS)
-            likelihood = FastLikelihood(self._search.filters.tempered(power, lead, window), SCREENING_SNR, power)
+            reach = np.where(np.arange(len(peak.times)) == lead, NEAR_SECONDS, np.inf)
+            windows = np.column_stack([peak.times - reach, peak.times + reach])
+            likelihood = FastLikelihood(self._search.filters.tempered(power, lead, windows), SCREENING_SNR, power)
             sums = likelihood(self._search.space.binaries(np.tile(peak.unit, (BLOCKS, 1))), self._pool, POINTS).sums
             log_marginal = logsumexp(sums.log_marginal) - np.log(BLOCKS)
             self._occam[peak] = float(np.clip(log_marginal - power * peak.score, WORST_OCCAM, 0))

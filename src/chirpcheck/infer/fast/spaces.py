@@ -24,7 +24,7 @@ class SampledSpace:
     def __init__(self, problem: Problem, harmonics: Harmonics, everything: bool = False) -> None:
         summed = {*DIRECTION, *INTEGRATED, *PLACEMENT, *(INCLINATIONS if harmonics.quadrupole else ())}
         names = problem.priors.keys() - (set() if everything else summed)
-        self.cube = Cube(problem.priors, names, problem.network, problem.analysis.cosmology).never_empty()
+        self.cube = Cube(problem.priors, names, problem.network, problem.analysis.cosmology, never_empty=True)
         self.splines = problem.exact.splines
 
     def scores(self, unit: Real) -> Real:
@@ -63,21 +63,19 @@ class SampledSpace:
 
 
 class Pool:
-    """Independent points in sky, polarisation and perhaps inclination, from which each binary takes a block."""
+    """Independent points in sky, polarisation and perhaps inclination, from which each binary takes a block.
+
+    Their scores are the cube's, and then that of the arrival time's quantile.
+    """
 
     def __init__(self, filters: Filters, cube: Cube, proposal: Drawable, size: int) -> None:
         problem = filters.problem
         self.scores, log_ratios = proposal.draw(size, problem.rng)
-        unit, priors = ndtr(self.scores), problem.priors
-        if (
-            len(filters.binning.harmonics.orders) == 1
-            and is_periodic(priors["psi"], np.pi)
-            and not priors["phase"].is_fixed
-        ):
-            # A quarter turn of psi only flips the sign, which phase undoes. So the proposal learns one twin of two.
+        unit = ndtr(self.scores)
+        if _has_twins(filters):
             unit[:, cube.names.index("psi")] += problem.rng.integers(2, size=size)
             unit[:, cube.names.index("psi")] /= 2
-        self.columns, _ = cube(unit)
+        self.columns, _ = cube(unit[:, :-1])
         ra, dec, psi = (self.columns[name] for name in DIRECTION)
         factors = filters.patterns(ra, dec, psi)
         if filters.binning.harmonics.quadrupole:
@@ -85,12 +83,29 @@ class Pool:
             plus, cross = inclination_factors(np.cos(self.columns["theta_jn"]) if cosine is None else cosine)
             factors = factors[..., 0] * plus[:, None, None] + factors[..., 1] * cross[:, None, None]
         flat = np.ascontiguousarray(factors.reshape(*factors.shape[:2], -1), np.complex64)
-        self.points = Points(flat, filters.delays(ra, dec), log_ratios)
+        self.points = Points(flat, filters.delays(ra, dec), unit[:, -1].copy(), log_ratios)
 
     def __len__(self) -> int:
         return len(self.scores)
 
 
-def pool_cube(problem: Problem, harmonics: Harmonics) -> Cube:
-    names = (*DIRECTION, *(INCLINATIONS if harmonics.quadrupole else ()))
-    return Cube(problem.priors, names, problem.network, problem.analysis.cosmology)
+def _has_twins(filters: Filters) -> bool:
+    """A quarter turn of psi only flips the sign, which phase undoes. So the proposal learns one twin of two."""
+    priors = filters.problem.priors
+    single = len(filters.binning.harmonics.orders) == 1
+    return single and is_periodic(priors["psi"], np.pi) and not priors["phase"].is_fixed
+
+
+def pool_scores(filters: Filters, cube: Cube, samples: Columns) -> Real:
+    """Those of the points that would give these samples, with any quantile of time."""
+    shifts = np.concatenate(filters.map(lambda block: block.psi_shifts, samples))
+    quantiles = filters.problem.rng.random(len(shifts))
+    unit = np.column_stack([*cube.locate(samples | {"psi": samples["psi"] - shifts}), quantiles])
+    if _has_twins(filters):
+        unit[:, cube.names.index("psi")] = 2 * unit[:, cube.names.index("psi")] % 1
+    return normal_scores(unit)
+
+
+def pool_cube(filters: Filters) -> Cube:
+    problem, names = filters.problem, (*DIRECTION, *(INCLINATIONS if filters.binning.harmonics.quadrupole else ()))
+    return Cube(problem.priors, names, problem.network, problem.analysis.cosmology, lead=filters.grid.lead)

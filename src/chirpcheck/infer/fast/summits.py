@@ -15,7 +15,7 @@ from chirpcheck.infer.fast.windows import arrival_times
 from chirpcheck.infer.problem import Problem
 from chirpcheck.infer.sampling.importance import Batch
 from chirpcheck.infer.sampling.mixture import Mixture
-from chirpcheck.numerics.arrays import Complex, Real, rows_of, take
+from chirpcheck.numerics.arrays import Columns, Complex, Real, concatenate, rows_of, take
 from chirpcheck.numerics.weights import flattened, normalised, shortfall_allowed
 
 STARTS = 4
@@ -57,6 +57,10 @@ class Summits:
     def units(self) -> Real:
         return np.array([summit.unit for summit in self.found])
 
+    @property
+    def nearby(self) -> Columns:
+        return concatenate([summit.nearby for summit in self.found])
+
     def climb_from(self, passed: list[Batch], fits: Batch | None) -> None:
         """`passed` holds a batch for each temperature, the hottest first. The best of the `fits` start as well."""
         half, ascents = STARTS * len(self._space.cube) // 2, []
@@ -83,11 +87,11 @@ class Summits:
         exact = self._problem.exact
         return is_more_than_noise(exact.measure(exact.noise.whitened_residual, highest.sample)[0])
 
-    def polish(self, batch: Batch) -> None:
-        """Add the summits next to these samples."""
-        ascents = self._ascents(batch, np.arange(len(batch.scores)))
+    def polish(self, batch: Batch, most: int | None = None, steps: int = HEATS[0][0]) -> None:
+        """Add the summits next to the best of these samples."""
+        ascents = self._ascents(batch, np.argsort(-batch.samples["log_likelihood"])[:most])
         for ascent in ascents:
-            ascent.climb(HEATS[0][0])
+            ascent.climb(steps)
         self._keep(ascents)
 
     def mixture(self) -> Mixture:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from bilby.core.prior import PriorDict, Uniform
@@ -11,7 +10,7 @@ from scipy.stats import qmc
 
 from chirpcheck.numerics.arrays import Columns, Real
 from chirpcheck.physics.conversions import waveform_parameters
-from chirpcheck.physics.network import Network
+from chirpcheck.physics.network import Network, direction
 from chirpcheck.physics.priors import (
     constraint_names,
     fixed_values,
@@ -38,10 +37,22 @@ def normal_scores(unit: Real) -> Real:
 
 
 class Cube:
-    """Coordinates for the parameters in `names`, which may hold fixed ones and names that the prior lacks."""
+    """Coordinates for the parameters in `names`, which may hold fixed ones and names that the prior lacks.
 
-    def __init__(self, priors: PriorDict, names: Collection[str], network: Network, cosmology: str) -> None:
-        self.priors, self.network, self.cosmology = priors, network, cosmology
+    Searches and samplers need a dimension, so with `never_empty` a fixed binary gets one on which nothing depends.
+    Polarisation is counted in the frame of detector `lead`, which is singular where that detector is deaf.
+    """
+
+    def __init__(
+        self,
+        priors: PriorDict,
+        names: Collection[str],
+        network: Network,
+        cosmology: str,
+        never_empty: bool = False,
+        lead: int = 0,
+    ) -> None:
+        self.priors, self.network, self.cosmology, self._lead = priors, network, cosmology, lead
         self.names = [name for name in free_names(priors) if name in names]
         self.fixed = {name: value for name, value in fixed_values(priors).items() if name in names}
         self.constrained = any(name in names for name in constraint_names(priors))
@@ -50,11 +61,8 @@ class Cube:
         ]
         self._maps = self._choose_maps()
         self._plain = [name for name in self.names if not any(name in made for made in self._maps)]
-
-    def never_empty(self) -> Self:
-        """Searches and samplers need a dimension, so a fixed binary gets one on which nothing depends."""
-        self.names = self.names or ["idle"]
-        return self
+        if never_empty and not self.names:
+            self.names = ["idle"]
 
     def __len__(self) -> int:
         return len(self.names)
@@ -70,6 +78,16 @@ class Cube:
         if self.constrained:
             log_density = np.where(self.priors.evaluate_constraints(dict(columns)), log_density, -np.inf)
         return columns, np.nan_to_num(log_density, nan=-np.inf, neginf=-np.inf)
+
+    def locate(self, columns: Columns) -> list[Real]:
+        """The coordinates that give these parameters, in a cube of sky, polarisation and inclination."""
+        unit = {name: self.priors[name].cdf(columns[name]) for name in self._plain}
+        if ("ra", "dec") in self._maps:
+            x, y, z = self.network.sky_axes() @ direction(columns["ra"], columns["dec"]).T
+            unit |= {"ra": np.arctan2(y, x) / (2 * np.pi) % 1, "dec": (z + 1) / 2}
+        if ("psi",) in self._maps:
+            unit["psi"] = (columns["psi"] - self._plus_angle(columns)) / np.pi % 1
+        return [unit[name] for name in self.names]
 
     @cached_property
     def log_allowed(self) -> float:
@@ -107,11 +125,13 @@ class Cube:
         return 0.0
 
     def _polarisation(self, unit: Columns, columns: Columns) -> float:
-        """Counted from the angle at which the first detector hears only plus. psi itself whirls round the poles."""
-        plus, cross = self.network.patterns(columns["ra"], columns["dec"], np.zeros_like(columns["ra"]))
-        angle = np.pi * unit["psi"] + np.arctan2(cross[:, 0], plus[:, 0]) / 2
-        columns["psi"] = wrapped(angle, self.priors["psi"])
+        columns["psi"] = wrapped(np.pi * unit["psi"] + self._plus_angle(columns), self.priors["psi"])
         return 0.0
+
+    def _plus_angle(self, columns: Columns) -> Real:
+        """At which the lead hears only plus. We count from it, since psi itself whirls round the poles."""
+        plus, cross = self.network.patterns(columns["ra"], columns["dec"], np.zeros_like(columns["ra"]))
+        return np.asarray(np.arctan2(cross[:, self._lead], plus[:, self._lead]) / 2)
 
     def _arrival_time(self, unit: Columns, columns: Columns) -> float:
         """The coordinate is the time at the first detector, wrapped so that the prior stays uniform."""

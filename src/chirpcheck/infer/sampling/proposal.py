@@ -127,6 +127,11 @@ class Proposal(Reweighable):
         covariance = 1.05 * (1 - shrink) * misfit.T @ misfit + shrink * np.eye(rest.shape[1])
         return cls(mixture, ridges, cuts, slopes, np.linalg.cholesky(covariance))
 
+    def narrowed(self, axis: int, factor: float) -> Self:
+        roots = self.mixture.roots.copy()
+        roots[:, axis] *= factor
+        return replace(self, mixture=replace(self.mixture, roots=roots))
+
     def around(self, points: Real) -> Self:
         """One that looks closely at these points, in this one's shape."""
         return replace(self, mixture=self.mixture.around(self._straightened(_rolled(points, self.cuts, -1))))

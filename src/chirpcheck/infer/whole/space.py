@@ -37,7 +37,7 @@ class WholeSpace:
     def __init__(self, problem: Problem, guide: Guide) -> None:
         self.problem, priors = problem, problem.priors
         names = priors.keys() - {*DRAWN, *PLACEMENT}
-        self.cube = Cube(priors, names, problem.network, problem.analysis.cosmology).never_empty()
+        self.cube = Cube(priors, names, problem.network, problem.analysis.cosmology, never_empty=True)
         self.phase_axis = self.cube.names.index("phase") if "phase" in self.cube.names else None
         self.lead = 0.0
         """Of the model's phase over the stand-in's, in turns of the orbit."""
