@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from chirpcheck.infer.fast.marginal import Evaluation, FastLikelihood
+from chirpcheck.infer.fast.pool import Pool, Reframed
 from chirpcheck.infer.fast.regions import Region
-from chirpcheck.infer.fast.spaces import Pool, SampledSpace, pool_scores
+from chirpcheck.infer.fast.spaces import SampledSpace
 from chirpcheck.infer.sampling.blend import Blend
 from chirpcheck.infer.sampling.importance import WIDER, Batch
-from chirpcheck.infer.sampling.proposal import Drawable, Proposal, Reweighable
+from chirpcheck.infer.sampling.proposal import Drawable, Reweighable
 from chirpcheck.numerics.arrays import Columns, Real, take
 from chirpcheck.numerics.weights import flattened
-from chirpcheck.physics.parameters import INCLINATIONS
 
 WANTED_POINTS, NEEDED_POINTS = 60, 18
 """Effective points in a typical binary's sum. Past AMPLE_POINTS more binaries help more than more points, so the sum
@@ -23,8 +23,6 @@ FEWEST_POINTS, AMPLE_POINTS, MOST_POINTS = 64, 400, 4096
 MUCH_WIDER = 0.35
 """Part of the proposal aims at this power of the likelihood, to keep faint modes of the sky in sight."""
 KEPT_SHARE = 0.25
-EDGE_ON = 0.02
-"""The spread of the inclination's score from which a survey starts, to meet the thin modes near a null."""
 SKY_SAMPLES = 600
 """Effective samples to which the proposal over the sky is fitted."""
 
@@ -42,7 +40,7 @@ class Integrator:
 
     def __init__(self, space: SampledSpace, region: Region, likelihood: FastLikelihood) -> None:
         self.space, self.region, self.likelihood, self.rng = space, region, likelihood, likelihood.problem.rng
-        self.sky: Reweighable = likelihood.prior
+        self.sky: Reweighable = likelihood.space.prior
         self.points = FEWEST_POINTS
         self.calls = 0
         self._points_drawn = 0
@@ -54,30 +52,39 @@ class Integrator:
         sky, kept = self.sky, self.kept_skies
         if kept:
             sky = Blend([sky, *kept], np.r_[1 - KEPT_SHARE, np.full(len(kept), KEPT_SHARE / len(kept))])
-        return Pool(self.likelihood.filters, self.likelihood.cube, sky, size)
+        return self.likelihood.pool(sky, size)
 
-    def keep_sky_of(self, fits: Columns, start: Reweighable | None = None) -> None:
-        sky, points = self.sky, self.points
+    def keep_sky_of(self, fits: Columns, start: Reweighable | None = None, frame: int | None = None) -> None:
+        """Learn one more of the `kept_skies`, with polarisation in the `frame` of the lead or of another detector."""
+        own = self.likelihood
+        learner = Integrator(self.space, self.region, own if frame is None else own.in_frame_of(frame))
         with suppress(InaudibleError):
-            self.learn_sky(fits, NEEDED_POINTS, start)
-            self.kept_skies.append(self.sky)
-        self.sky, self.points = sky, points
+            learner.learn_sky(fits, NEEDED_POINTS, start)
+            sky = learner.sky if frame is None else Reframed(learner.sky, learner.likelihood.space, own.space)
+            self.kept_skies.append(sky)
+        self.calls += learner.calls
 
     def survey_sky(self, fits: Columns) -> None:
-        """Learn it afresh, several times over. A proposal that is only ever refitted never regains a lost mode."""
-        prior, names = self.likelihood.prior, self.likelihood.cube.names
-        edge_on = [prior.narrowed(names.index(name), EDGE_ON) for name in INCLINATIONS if name in names]
-        for start in 2 * [prior, *edge_on]:
+        """Learn it afresh from several starts, since a proposal that is only ever refitted never regains a lost mode.
+
+        The thinnest modes are edge-on, with a polarisation that one detector cannot hear. They are flat in its frame.
+        """
+        space, grid = self.likelihood.space, self.likelihood.filters.grid
+        for start in (space.prior, space.prior, space.edge_on(unheard=False)):
             self.keep_sky_of(fits, start)
+        for detector in sorted(set(range(len(grid.bounds))) - {grid.lead}):
+            self.keep_sky_of(fits, space.edge_on(unheard=True), detector)
 
     def near(self, samples: Columns) -> Reweighable:
         """A start for learning, of which half lies at these samples' places in the sky."""
-        scores = pool_scores(self.likelihood.filters, self.likelihood.cube, samples)
-        return Blend([self.likelihood.prior, self._fitted(scores, np.ones(len(scores)))], np.full(2, 0.5))
+        space = self.likelihood.space
+        shifts = np.concatenate(self.likelihood.filters.map(lambda block: block.psi_shifts, samples))
+        scores = space.scores(samples | {"psi": samples["psi"] - shifts}, self.rng.standard_normal(len(shifts)))
+        return Blend([space.prior, space.fitted(scores, np.ones(len(scores)))], np.full(2, 0.5))
 
     def learn_sky(self, fits: Columns, wanted_points: float, start: Reweighable | None = None) -> None:
         """Approach the sky posterior of these binaries in tempered steps, from the prior or another `start`."""
-        self.sky = start or self.likelihood.prior
+        self.sky = start or self.likelihood.space.prior
         count, points = len(next(iter(fits.values()))), 1024
         for _ in range(12):
             evaluation = self.likelihood(fits, self.likelihood.pool(self.sky, count * points), points, np.inf)
@@ -161,12 +168,8 @@ class Integrator:
         (near, power), (far, _) = (
             flattened(log_ratios + heat * (log_weights - log_ratios), SKY_SAMPLES) for heat in (WIDER, MUCH_WIDER)
         )
-        self.sky = self._fitted(pool.scores[rows], 0.85 * near + 0.15 * far)
+        self.sky = self.likelihood.space.fitted(pool.scores[rows], 0.85 * near + 0.15 * far)
         return power > 0.7
-
-    def _fitted(self, scores: Real, weights: Real) -> Proposal:
-        periodic = [axis for axis, name in enumerate(self.likelihood.cube.names) if name in ("ra", "psi")]
-        return Proposal.fit(scores, weights, scores.shape[1], 2.5, self.rng, periodic=periodic)
 
     def _set_points(self, count: float) -> None:
         self.points = int(np.clip(count, FEWEST_POINTS, MOST_POINTS))

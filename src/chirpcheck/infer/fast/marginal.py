@@ -1,9 +1,10 @@
 """The fast likelihood: marginalised over extrinsic parameters, with a way to draw them again."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +13,10 @@ from chirpcheck.infer.fast.extrinsic_sum import Sums, marginalise
 from chirpcheck.infer.fast.filters import Filtered, Filters
 from chirpcheck.infer.fast.loud_sum import Dice, marginalise_loud
 from chirpcheck.infer.fast.phases import Phases
-from chirpcheck.infer.fast.spaces import Pool, pool_cube
+from chirpcheck.infer.fast.pool import Pool, PoolSpace
 from chirpcheck.infer.likelihood.amplitude import draw_amplitudes
 from chirpcheck.infer.likelihood.distance import distance_table
-from chirpcheck.infer.sampling.proposal import Drawable, Proposal
+from chirpcheck.infer.sampling.proposal import Drawable
 from chirpcheck.numerics.arrays import Columns, Real, take
 from chirpcheck.physics.priors import gps_times, log_placement_weight, wrapped
 
@@ -44,7 +45,7 @@ class FastLikelihood:
         self.power = power
         self.filters, self.problem = filters, filters.problem
         self.harmonics = filters.binning.harmonics
-        self.cube = pool_cube(filters)
+        self.space = PoolSpace(filters, filters.grid.lead)
         phase = self.problem.priors["phase"]
         self.table = distance_table(
             self.problem.priors["luminosity_distance"], len(self.harmonics.orders) == 1 and not phase.is_fixed
@@ -53,13 +54,13 @@ class FastLikelihood:
         count = 1 if phase.is_fixed or self.table.phase_averaged or filters.loud else 16 * int(max(snr, 8) / 4 + 1)
         self._phases = Phases.grid(self.harmonics.orders, count)
 
-    @property
-    def prior(self) -> Proposal:
-        """Of a pool's points."""
-        return Proposal.prior(len(self.cube) + 1)
+    def in_frame_of(self, detector: int) -> Self:
+        other = copy(self)
+        other.space = PoolSpace(self.filters, detector)
+        return other
 
     def pool(self, proposal: Drawable, size: int) -> Pool:
-        return Pool(self.filters, self.cube, proposal, size)
+        return Pool(self.filters, self.space, proposal, size)
 
     def __call__(self, columns: Columns, pool: Pool, points: int, cut: float = CUT) -> Evaluation:
         rng, prior = self.problem.rng, self.problem.priors["phase"]

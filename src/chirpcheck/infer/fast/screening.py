@@ -7,8 +7,8 @@ from scipy.special import logsumexp
 
 from chirpcheck.infer.fast.marginal import FastLikelihood
 from chirpcheck.infer.fast.peaks import Peak
+from chirpcheck.infer.fast.pool import Pool
 from chirpcheck.infer.fast.search import Search
-from chirpcheck.infer.fast.spaces import Pool
 
 NEGLIGIBLE = 6.0
 """A peak or a region this far below the total, in log evidence, holds a quarter of a percent."""
@@ -43,7 +43,7 @@ class Screening:
     @cached_property
     def _pool(self) -> Pool:
         likelihood = FastLikelihood(self._search.filters, SCREENING_SNR, 1.0)
-        return likelihood.pool(likelihood.prior, BLOCKS * POINTS)
+        return likelihood.pool(likelihood.space.prior, BLOCKS * POINTS)
 
     def _log_occam(self, peak: Peak) -> float:
         """What coherence and the priors on sky, time, phase and distance take from the tempered peak's score."""

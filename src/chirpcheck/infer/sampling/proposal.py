@@ -127,10 +127,9 @@ class Proposal(Reweighable):
         covariance = 1.05 * (1 - shrink) * misfit.T @ misfit + shrink * np.eye(rest.shape[1])
         return cls(mixture, ridges, cuts, slopes, np.linalg.cholesky(covariance))
 
-    def narrowed(self, axis: int, factor: float) -> Self:
-        roots = self.mixture.roots.copy()
-        roots[:, axis] *= factor
-        return replace(self, mixture=replace(self.mixture, roots=roots))
+    def scaled(self, factors: Real) -> Self:
+        """With each coordinate's spread about its components' centres times its factor."""
+        return replace(self, mixture=replace(self.mixture, roots=factors[:, None] * self.mixture.roots))
 
     def around(self, points: Real) -> Self:
         """One that looks closely at these points, in this one's shape."""

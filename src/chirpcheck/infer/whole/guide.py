@@ -51,7 +51,7 @@ class Mode:
     def sky_scores(self, cube: Cube, rng: np.random.Generator) -> Real:
         integrator = self.run.integrator
         scores, _ = integrator.sky.draw(int(self.share * SKY_POINTS) + 1, rng)
-        return scores[:, [integrator.likelihood.cube.names.index(name) for name in cube.names]]
+        return scores[:, [integrator.likelihood.space.cube.names.index(name) for name in cube.names]]
 
 
 class Guide:
