@@ -1,6 +1,8 @@
 """Recoveries of random hard cases, against a reference that cuts the prior into slices and adds their evidences.
 
-    python benchmarks/torture.py FOLDER --seed 1 --aligned 200 --precessing 15
+    python benchmarks/torture.py FOLDER --seed 1 --aligned 200 --glitched 100 --precessing 15
+
+The `glitched` cases are further aligned ones, of the hardest kind: a glitch rivals the signal, in several detectors.
 
 FOLDER keeps each recovery and each reference, so a run resumes. Delete its `recovered` to try a changed sampler against
 the same references. A slice can lose a mode too, so where the two disagree the reference is made again with finer
@@ -8,7 +10,9 @@ slices, and that one stands.
 """
 
 import argparse
+from itertools import count, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from events import ALIGNED, ANGLES, PRECESSING, TRIGGER, Event, analysis_of, cached, draw_truth, signal_and_snr
@@ -27,6 +31,13 @@ MODELS = {
 SLICES = {"aligned": ((3, 2), (5, 4), (9, 7)), "precessing": ((2, 2), (3, 3))}
 """In time and chirp mass: at first, and after each disagreement."""
 EVIDENCE_ERROR, MODE_WEIGHT = 0.5, 0.05
+FIRST_GLITCHED = 10_000
+
+
+class Case(NamedTuple):
+    event: Event
+    words: str
+    is_glitched: bool
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -44,7 +55,7 @@ def random_glitch(rng: np.random.Generator, detectors: tuple[str, ...]) -> Glitc
     )
 
 
-def random_case(kind: str, seed: int, number: int) -> tuple[Event, str]:
+def random_case(kind: str, seed: int, number: int) -> Case:
     """Half of the signals are below SNR 50, where glitches compete with them."""
     rng, (model, spins, others) = np.random.default_rng([seed, list(MODELS).index(kind), number]), MODELS[kind]
     detectors = NETWORKS[rng.integers(len(NETWORKS))]
@@ -65,7 +76,9 @@ def random_case(kind: str, seed: int, number: int) -> tuple[Event, str]:
     words = [f"{'+'.join(detectors)}, SNR {snr:.0f}, chirp mass {mass:.0f} in {low:.0f}-{high:.0f}"]
     words += [injected] * (injected != model)
     words += [f"{each.kind} {each.snr:.0f} in {each.detector} at {each.offset:+.3f}" for each in glitches]
-    return Event.in_noise(analysis, truth, signal / distance, rng, glitches), "; ".join(words)
+    rivalled = any(each.snr > max(snr / 2, 10) and abs(each.offset) < 0.13 for each in glitches)
+    event = Event.in_noise(analysis, truth, signal / distance, rng, glitches)
+    return Case(event, "; ".join(words), rivalled and len(detectors) > 1)
 
 
 def recovered(event: Event, seed: int) -> dict:
@@ -87,7 +100,7 @@ def disagree(error: float, missed: float) -> bool:
 
 
 def judge(folder: Path, kind: str, seed: int, number: int) -> dict:
-    (event, words), name = random_case(kind, seed, number), f"{kind}-{seed}-{number}.json"
+    (event, words, _), name = random_case(kind, seed, number), f"{kind}-{seed}-{number}.json"
     ours = cached(folder / "recovered" / name, lambda: recovered(event, number))
     row = {"status": ours["status"], "cpu": ours["cpu_seconds"], "error": np.nan, "missed": np.nan, "finer": False}
     notes = [*ours["refinements"], *ours["flags"]]
@@ -123,11 +136,17 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--aligned", type=int, default=200)
+    parser.add_argument("--glitched", type=int, default=100)
     parser.add_argument("--precessing", type=int, default=15)
     options = parser.parse_args()
-    for kind in MODELS:
-        if count := getattr(options, kind):
-            summarise(kind, [judge(options.folder, kind, options.seed, number) for number in range(count)])
+    glitched = (number for number in count(FIRST_GLITCHED) if random_case("aligned", options.seed, number).is_glitched)
+    for group, kind, numbers in [
+        ("aligned", "aligned", count()),
+        ("glitched", "aligned", glitched),
+        ("precessing", "precessing", count()),
+    ]:
+        if size := getattr(options, group):
+            summarise(group, [judge(options.folder, kind, options.seed, number) for number in islice(numbers, size)])
 
 
 if __name__ == "__main__":

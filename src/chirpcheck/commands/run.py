@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -50,23 +50,26 @@ def run(
     )
     if (receipt := Receipt(launch, checked.files)).is_settled():
         print("Nothing to do: the results are up to date.", file=sys.stderr)
+        summary = read_summary(outdir)
     elif is_refused(campaign, checked, launch.installation):
         raise typer.Exit(InputError.exit_status)
     else:
-        _run_to_the_end(launch)
-        if not failures(read_summary(outdir)):
+        summary = _run_to_the_end(launch)
+        if not failures(summary):
             receipt.write()
     print_results(outdir)
     print(f"The report is {outdir / 'report.html'}")
-    summary = read_summary(outdir)
     if complaint := failures(summary):
         raise ChirpcheckError(complaint)
     if fail_on_verdict and summary["verdict"] == "fail":
         raise ChirpcheckError("the campaign's verdict is `fail`")
 
 
-def _run_to_the_end(launch: Launch) -> None:
-    run_pipeline(launch)
-    while (growth := read_summary(launch.results).get("growth")) and growth["next"]:
-        print(f"Not settled yet: growing to {max(growth['next'].values()):,} {growth['of']} where they are needed.")
+def _run_to_the_end(launch: Launch) -> dict[str, Any]:
+    """Returns the last summary."""
+    while True:
         run_pipeline(launch)
+        summary = read_summary(launch.results)
+        if not ((growth := summary.get("growth")) and growth["next"]):
+            return summary
+        print(f"Not settled yet: growing to {max(growth['next'].values()):,} {growth['of']} where they are needed.")

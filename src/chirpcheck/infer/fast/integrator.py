@@ -47,12 +47,15 @@ class Integrator:
         self.kept_skies: list[Reweighable] = []
         """These have a share of every pool, whatever `sky` learns or forgets."""
 
+    @property
+    def proposal(self) -> Reweighable:
+        if not (kept := self.kept_skies):
+            return self.sky
+        return Blend([self.sky, *kept], np.r_[1 - KEPT_SHARE, np.full(len(kept), KEPT_SHARE / len(kept))])
+
     def new_pool(self, binaries: int) -> Pool:
         size = min(max(12 * binaries, 8192, 8 * self.points), binaries * self.points)
-        sky, kept = self.sky, self.kept_skies
-        if kept:
-            sky = Blend([sky, *kept], np.r_[1 - KEPT_SHARE, np.full(len(kept), KEPT_SHARE / len(kept))])
-        return self.likelihood.pool(sky, size)
+        return self.likelihood.pool(self.proposal, size)
 
     def keep_sky_of(self, fits: Columns, start: Reweighable | None = None, frame: int | None = None) -> None:
         """Learn one more of the `kept_skies`, with polarisation in the `frame` of the lead or of another detector."""
