@@ -75,7 +75,14 @@ def test_an_edge_on_mode_near_a_null_gets_the_weight_that_plain_draws_from_the_p
         (11, 427, 133.6),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
-            for case in [(2, 131, 94.56), (2, 138, 144.55), (11, 318, 1737.0), (11, 858, 1626.75), (11, 904, 391.6)]
+            for case in [
+                (2, 131, 94.56),
+                (2, 138, 144.55),
+                (11, 318, 1737.0),
+                (11, 858, 1626.75),
+                (11, 904, 391.6),
+                (12, 162, 1097.5),
+            ]
         ),
     ],
 )

@@ -11,7 +11,7 @@ from chirpcheck.infer.fast.binning import Binning
 from chirpcheck.infer.fast.exact_check import Checked, ExactCheck
 from chirpcheck.infer.fast.exploration import artefacts, explore
 from chirpcheck.infer.fast.filters import Filters
-from chirpcheck.infer.fast.integrator import Integrator
+from chirpcheck.infer.fast.integrator import AMPLE_POINTS, Integrator
 from chirpcheck.infer.fast.marginal import FastLikelihood
 from chirpcheck.infer.fast.peaks import Peak, laplace_mixture
 from chirpcheck.infer.fast.regions import Region
@@ -47,7 +47,7 @@ OUTSCORED, INCOHERENT = 30.0, 12.0
 """The search's free amplitudes gain less than this from noise: with several components, and with one."""
 MOST_SOUNDED, NEEDLE_STEPS, LEAST_OCCAM = 3, 30, 10.0
 """Peaks from which needles are sought, the steps of each climb, and the least that a needle's narrowness costs it."""
-ODD_GAP, EDGE_ON_COSINE, EDGE_ON_WEIGHT = 6.0, 0.3, 0.25
+ODD_GAP, EDGE_ON_COSINE, EDGE_ON_WEIGHT = 6.0, 0.3, 0.12
 """A fit is odd if it is so far below the search's score, or this much of it is edge-on. Its sky has thin modes."""
 MOST_DRAWS, MOST_CHECKS = 150, 8
 """Fast and exact calls for each effective sample wanted."""
@@ -252,14 +252,15 @@ class RegionRun:
         self.integrator.keep_sky_of(self.space.binaries(np.resize(unit, (COVER, unit.shape[1]))), start)
 
     def _keep_other_skies(self) -> None:
-        """Those of the summits, and for an odd fit whatever a survey finds."""
+        """Those of the summits, and whatever a survey finds where the fit is odd or its sky is hard to cover."""
         integrator, latest = self.integrator, self.sampler.recent[-1]
         integrator.kept_skies, weights = [], normalised(latest.log_weights)
         if self._summits.found:
             self._keep_sky_of(self._summits.units, integrator.near(self._summits.nearby))
         inclinations = waveform_parameters(latest.samples, self.problem.analysis.cosmology)["theta_jn"]
         gap = max(peak.score for peak in self.peaks) - self.rough.log_likelihood
-        if gap > ODD_GAP or weights @ (np.abs(np.cos(inclinations)) < EDGE_ON_COSINE) > EDGE_ON_WEIGHT:
+        edge_on = weights @ (np.abs(np.cos(inclinations)) < EDGE_ON_COSINE)
+        if gap > ODD_GAP or edge_on > EDGE_ON_WEIGHT or integrator.points >= AMPLE_POINTS:
             integrator.survey_sky(self.space(latest.scores[self._cover_rows(COVER - 1)])[0])
 
     def _cover_rows(self, count: int) -> NDArray[np.intp]:
