@@ -53,7 +53,7 @@ class PoolSpace:
 
     def edge_on(self, unheard: bool) -> Proposal:
         """The prior for a linear polarisation, which may be that which the lead cannot hear."""
-        thin = [name in INCLINATIONS for name in self.cube.names] | (unheard & (self._twins > 1))
+        thin = np.isin(self.cube.names, INCLINATIONS) | (unheard & (self._twins > 1))
         return self.prior.scaled(np.r_[np.where(thin, THIN, 1), 1])
 
 
