@@ -2,7 +2,7 @@
 
     python benchmarks/guards.py A --repeats 5     # or B
 
-The signals are those of problems A and B, at SNR 20 and 3,000. The whole of the search, the screening and the guard
+The signals are those of problems A and B, at SNR 20 and 3,000. The whole of the search, the screening and the guards
 counts as added, although a recovery would need some search in any case.
 """
 
@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 from events import ALIGNED, ANGLES, PRECESSING, TRIGGER, Event, analysis_of, signal_and_snr
 
+from chirpcheck.infer.fast.integrator import Integrator
+from chirpcheck.infer.fast.region_run import RegionRun
 from chirpcheck.infer.fast.screening import Screening
 from chirpcheck.infer.fast.search import Search
 
@@ -27,6 +29,8 @@ BINARY = {"chirp_mass": 28.1, "mass_ratio": 29 / 36, "luminosity_distance": 1.0,
 BINARY |= {"theta_jn": 0.6, "psi": 1.1, "phase": 1.3, "ra": 1.375, "dec": -1.2108}
 TILTED = {"a_1": 0.4, "a_2": 0.3, "tilt_1": 1.0, "tilt_2": 1.5, "phi_12": 1.7, "phi_jl": 0.3}
 PROBLEMS = {"A": ("IMRPhenomXAS", ALIGNED, {"chi_1": 0.3, "chi_2": -0.1}), "B": ("IMRPhenomXPHM", PRECESSING, TILTED)}
+GUARDS = [(Search, "__init__"), (Search, "peaks"), (Search, "hidden_peaks"), (Screening, "_log_occam")]
+GUARDS += [(RegionRun, "_seek_needles"), (Integrator, "survey_sky")]
 
 
 def timed(work: Callable[..., Any], seconds: list[float]) -> Callable[..., Any]:
@@ -52,7 +56,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     options, added = parser.parse_args(), []
     event_of("A", 100, 0).recover(0)  # Loads the libraries and the kernels.
-    for owner, name in [(Search, "__init__"), (Search, "peaks"), (Search, "hidden_peaks"), (Screening, "_log_occam")]:
+    for owner, name in GUARDS:
         setattr(owner, name, timed(getattr(owner, name), added))
     for snr in (20, 3000):
         added.clear()
