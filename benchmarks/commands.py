@@ -77,7 +77,7 @@ def command_steps(results: Path, scratch: Path) -> Iterator[Step]:
         "plan --forecast": [campaign],
         "status": [results],
         "sql, recoveries": [results, "SELECT arm, avg(cpu_seconds) FROM recoveries GROUP BY arm"],
-        "sql, samples": [results, "SELECT weighted_avg(chirp_mass, weight) FROM samples"],
+        "sql, samples": [results, "SELECT weighted_avg(luminosity_distance, weight) FROM samples"],
         "why, a recovery": [results, "control/0/0"],
         "why, a bias": [results, "bias/control/chirp_mass"],
         "verify": [results],

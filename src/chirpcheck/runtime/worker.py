@@ -5,10 +5,10 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
@@ -51,11 +51,12 @@ def serve(works: Sequence[Callable[[], None]], pipe: Connection, parents_end: Co
     os.register_at_fork(after_in_child=end_with_parent)
     gc.freeze()  # So that collecting after each piece, whose arrays lie in cycles, never walks the libraries.
     try:
-        for done in count():
+        while True:
+            modules = len(sys.modules)
             pipe.send(attempt(works[pipe.recv()]))
             gc.collect()
-            if not done:
-                gc.freeze()  # The first piece imports more.
+            if len(sys.modules) > modules:
+                gc.freeze()
     except (EOFError, ConnectionError):
         return
 
