@@ -32,10 +32,8 @@ def tortured(repository, monkeypatch):
     ],
 )
 def test_a_proposal_means_the_same_in_another_detectors_frame(event, waveform, changes):
-    filters, rng = (
-        event(waveform, detectors=("H1", "L1", "V1"), **changes).fast_path().search.filters,
-        np.random.default_rng(0),
-    )
+    filters = event(waveform, detectors=("H1", "L1", "V1"), **changes).fast_path().search.filters
+    rng = np.random.default_rng(0)
     first, third = PoolSpace(filters, 0), PoolSpace(filters, 2)
     proposal = third.prior.scaled(np.full(len(third.cube) + 1, 0.8))
     scores, _ = proposal.draw(500, rng)

@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 from chirpcheck.infer.fast.integrator import WANTED_POINTS, Integrator
 from chirpcheck.infer.fast.peaks import Peak
 from chirpcheck.infer.fast.search import COVER
+from chirpcheck.infer.likelihood.sparse import gaussian_log_ratio
 from chirpcheck.infer.sampling.importance import Batch
 from chirpcheck.infer.sampling.nested import IMPOSSIBLE, Effort, Nested, Target, sample
 from chirpcheck.infer.sampling.zoom import Zoom
@@ -42,7 +43,7 @@ def artefacts(integrator: Integrator, explored: Batch) -> Columns:
     weights = 4 / (problem.analysis.segment.duration * data.psd)
 
     def unbinned(templates: Complex) -> float:
-        return float(np.vdot(data.strain - templates / 2, weights * templates).real)
+        return gaussian_log_ratio(data.strain, weights, templates)
 
     aliased = samples["log_likelihood"] - problem.exact.measure(unbinned, samples) > ALIASED
     return take(samples, aliased & (aliased.mean() > 0.2))
